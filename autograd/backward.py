@@ -1,7 +1,5 @@
 """The backward pass: sort the graph, then apply the chain rule from the result to the leaves."""
 
-from __future__ import annotations
-
 import threading
 from itertools import filterfalse
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """Gradients as Values. They are graphs themselves, so they can be differentiated again."""
 
-from __future__ import annotations
-
 from math import isfinite
 from typing import Any
 
@@ -73,7 +71,7 @@ def adjoints(root: Value, wanted: list[Value]) -> list[Value]:
         found[node] = upstream
         if node.op is not None:
             operands = node.operands
-            arguments = (node, *map(_as_it_was, operands, node.numbers))
+            arguments = (node, *map(_as_it_was, operands, node.numbers, strict=False))
             for operand, local in zip(operands, slopes(node, arguments), strict=True):
                 if operand in terms:
                     terms[operand] += (upstream, local)

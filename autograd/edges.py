@@ -1,7 +1,5 @@
 """The edges of a graph: the slope on each, and the step that the backward pass takes along it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple

@@ -1,7 +1,5 @@
 """Find the node that made a result or a gradient infinite or NaN. Runs only after a failure."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from math import isfinite
 from typing import TYPE_CHECKING, Any

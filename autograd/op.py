@@ -1,19 +1,17 @@
 """What an operation is. The built-in ones are in `table.py`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
-from typing import TYPE_CHECKING, Any, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from autograd.nested import plain
 
 if TYPE_CHECKING:
     from autograd.value import Value
 
-Scalar: TypeAlias = "Value | float"
+type Scalar = "Value | float"
 MATH_ERRORS = (ValueError, ZeroDivisionError, OverflowError)
 
 OPS: dict[str, Op] = {}

@@ -4,8 +4,6 @@ A rule gets the result `y` and the operands, as floats from `backward` or as Val
 Rules never use `if` on them. A comparison counts as 1 or 0, which `jit` can follow.
 """
 
-from __future__ import annotations
-
 import builtins
 import math
 import operator
@@ -101,7 +99,7 @@ def _first_match(y: Any, *xs: Any) -> list[Any]:
 
 
 def _dot(*xs: float) -> float:
-    return builtins.sum(map(operator.mul, xs, xs[len(xs) // 2 :]), 0.0)
+    return builtins.sum(map(operator.mul, xs, xs[len(xs) // 2 :], strict=False), 0.0)
 
 
 def _swap_halves(y: Any, *xs: Any) -> tuple[Any, ...]:

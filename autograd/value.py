@@ -1,7 +1,5 @@
 """A number that remembers how it was computed."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Neurons, layers of them, and stacks of layers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any
@@ -103,7 +101,7 @@ class Layer(Module):
 
     def activate(self, z: Sequence[Value]) -> list[Value]:
         """Compute a = activation(z)."""
-        return list(map(Neuron.activate, self.neurons, z))
+        return list(map(Neuron.activate, self.neurons, z, strict=False))
 
     def forward(self, x: Any) -> list[Value]:
         return self.activate(self.preactivation(x))

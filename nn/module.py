@@ -1,7 +1,5 @@
 """The base of every model: finds its parameters, names them, and moves their numbers in and out."""
 
-from __future__ import annotations
-
 from abc import ABCMeta
 from collections.abc import Iterable, Iterator, Mapping
 from math import isfinite

@@ -147,7 +147,7 @@ def _undone_by_bad_input(optimizer: Optimizer, finished: list[float]) -> Iterato
     start = None if finished else optimizer.checkpoint()
     try:
         yield
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         if start and not finished:
             optimizer.restore(start)
         raise

@@ -30,7 +30,7 @@ def gradcheck(
 
     >>> bool(gradcheck(lambda x, ws: (ws[0] * x + ws[1]).tanh(), 2.0, [-3.0, 6.5], order=2))
     True
-    >>> gradcheck(abs, 0.0).reason
+    >>> gradcheck(lambda x: abs(x), 0.0).reason
     '∂f/∂x: the function has a kink or a jump here, or bends too sharply to follow'
 
     `order=2` checks second derivatives too. `parameters` is a Module, or some leaves, that `f`

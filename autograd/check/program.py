@@ -37,7 +37,7 @@ class Program:
     lines: tuple[Line, ...]
 
     @classmethod
-    def wire(cls, inputs: int, steps: Iterable[tuple[Op, Sequence[int | float]]]) -> "Program":
+    def wire(cls, inputs: int, steps: Iterable[tuple[Op, Sequence[int | float]]]) -> Program:
         """Make a program from any operations and any picks, so that random ones will do.
 
         A float pick is a constant, and an int counts back from the newest node. Lines that

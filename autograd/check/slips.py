@@ -55,7 +55,7 @@ def diagnose(
         ratio = claims[0] / truths[0]
         if all(_same(c, ratio * t) for c, t in zip(claims, truths, strict=True)):
             return f"Each is {ratio:.6g} times the right number: look for a constant factor."
-        if all(map(_same, sorted(claims), sorted(truths))):
+        if all(map(_same, sorted(claims), sorted(truths), strict=False)):
             return "The numbers are right but out of place: look for a transpose or a flip."
     if any("][" in p.input for p in wrong):
         return PADDING

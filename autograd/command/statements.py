@@ -103,7 +103,7 @@ def _statement(tokens: list[Token]) -> Statement:
     lines = [{"name": "_", "number": "0"}.get(token.kind, token.text) for token in tokens]
     try:
         tree = ast.parse("(" + "\n".join(lines) + ")", mode="eval").body
-    except (RecursionError, MemoryError):
+    except RecursionError, MemoryError:
         raise tokens[0].error("this is nested too deeply: name some of the parts") from None
     return Statement(target, tokens, tree)
 

@@ -4,8 +4,6 @@
 llvmlite load only when something is compiled.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """Whole training steps in native code: forward, backward and the optimizer's update."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any

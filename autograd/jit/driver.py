@@ -1,7 +1,5 @@
 """The native loop over examples: load a row of them, run the tape, and update after each batch."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Sequence
 from functools import cache, partial

@@ -1,7 +1,5 @@
 """A thin layer over llvmlite, so that native code can be written as ordinary arithmetic."""
 
-from __future__ import annotations
-
 import ctypes
 from collections.abc import Callable, Sequence
 from functools import cache

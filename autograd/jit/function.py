@@ -1,7 +1,5 @@
 """What `jit(f)` returns."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 import sys

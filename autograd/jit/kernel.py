@@ -11,8 +11,6 @@ The tape is an array of 32-bit ints: an opcode, then the offsets of its operands
     tile i j      totals, n, n × (i rows, j rows): i × j dots, summed over lanes into scalars
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache, partial, reduce
 from operator import add
@@ -224,5 +222,5 @@ def _add_up_lanes(vectors: list[Expr]) -> list[Expr]:
     if width > len(vectors):
         return [reduce(add, map(x.lane, range(width))) for x in vectors]
     for _ in range(width.bit_length() - 1):
-        vectors = list(map(add, *unzip(vectors)))
+        vectors = list(map(add, *unzip(vectors), strict=False))
     return vectors

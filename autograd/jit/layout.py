@@ -1,7 +1,5 @@
 """Take nested arguments apart into flat numbers, and put results back together."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -128,7 +126,7 @@ def reader(layout: Layout, start: int = 0) -> Callable[[Floats], Any]:
     if layout.kind is tuple and set(layout.parts) == {NUMBER}:
         return lambda x: tuple(x[run].tolist() if x.ndim == 1 else x[:, run].T)
     starts = accumulate([part.size for part in layout.parts], initial=start)
-    readers = list(map(reader, layout.parts, starts))
+    readers = list(map(reader, layout.parts, starts, strict=False))
     return lambda x: _container(layout, [read(x) for read in readers])
 
 

@@ -1,7 +1,5 @@
 """A traced function as a flat list of lines, in the few operations that the kernel runs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from functools import partial, reduce
 from itertools import compress

@@ -1,7 +1,5 @@
 """Lay a program out in memory, and write it as instructions for the kernel."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from itertools import compress
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Run a function on stand-in Values, and record what it does as a `Program`."""
 
-from __future__ import annotations
-
 import math
 import traceback
 from collections.abc import Callable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """A function compiled for one layout of its arguments."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial

@@ -1,7 +1,5 @@
 """Write an `Explanation` out, as plain text or as LaTeX."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Iterator

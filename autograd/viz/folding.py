@@ -1,7 +1,5 @@
 """Fold a graph into few enough boxes to read, going by its structure and its labels."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable

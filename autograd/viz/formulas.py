@@ -134,7 +134,7 @@ def _derived_rules(node: Value, names: Mapping[Value, str]) -> list[str]:
         known = {x: stand_ins.get(x) or x.label or brief(x.data) for x in parts if not x.op}
         return in_symbols(slope, known, made) if made else known[slope]
 
-    return list(map(write, found, unknown))
+    return list(map(write, found, unknown, strict=False))
 
 
 def _atom(x: Scalar, names: Mapping[Value, str]) -> Term:

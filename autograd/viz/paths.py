@@ -1,7 +1,5 @@
 """The chain rule as a textbook writes it: a sum over paths of products of slopes."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """The backward pass as a sequence of steps, one for each edge."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import overload
 

@@ -85,7 +85,9 @@ def table(rows: Sequence[Sequence[str]], alignment: str) -> str:
         space = " " * (width - _width(cell))
         return cell + space if side == "<" else space + cell
 
-    return "\n".join("  ".join(map(pad, row, widths, alignment)).rstrip() for row in rows)
+    return "\n".join(
+        "  ".join(map(pad, row, widths, alignment, strict=False)).rstrip() for row in rows
+    )
 
 
 def _width(text: str) -> int:
