@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from autograd.backward import topological_order
-from autograd.derivatives import grad, hessian, jacobian
-from autograd.jit import TraceError, jit
-from autograd.linear import matvec
-from autograd.op import OPS, Op, Scalar
-from autograd.table import (
+from autograd.compiler import TraceError, jit
+from autograd.core.backward import topological_order
+from autograd.core.derivatives import grad, hessian, jacobian
+from autograd.core.linear import matvec
+from autograd.core.op import OPS, Op, Scalar
+from autograd.core.table import (
     cos,
     dot,
     exp,
@@ -26,7 +26,7 @@ from autograd.table import (
     tanh,
     where,
 )
-from autograd.value import Value
+from autograd.core.value import Value
 
 if TYPE_CHECKING:
     from autograd.check import gradcheck

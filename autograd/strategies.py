@@ -20,7 +20,7 @@ except ModuleNotFoundError as error:
 
 from autograd.check import Report, gradcheck
 from autograd.check.program import PICKS, Line, Program, arities
-from autograd.op import OPS, Op
+from autograd.core.op import OPS, Op
 
 __all__ = ["Case", "Line", "Program", "arrays", "cases", "for_all", "numbers", "programs"]
 

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd import TraceError
-from autograd.jit.cache import Cache
-from autograd.jit.descent import Descent
-from autograd.jit.driver import Sweep
-from autograd.jit.kernel import lanes_for
-from autograd.jit.layout import Floats, Layout, as_arguments, stack
-from autograd.jit.variant import Variant
+from autograd.compiler.cache import Cache
+from autograd.compiler.layout import Floats, Layout, as_arguments, stack
+from autograd.compiler.native.descent import Descent
+from autograd.compiler.native.driver import Sweep
+from autograd.compiler.native.kernel import lanes_for
+from autograd.compiler.variant import Variant
 from nn.module import Module
 from nn.optimizers import Checkpoint, Optimizer
 from nn.trainer import ExampleLoss, Trainer

@@ -7,7 +7,7 @@ from reprlib import recursive_repr
 from typing import Any
 
 from autograd import Value
-from autograd.leaves import clear_grads, read_data, write_data
+from autograd.core.leaves import clear_grads, read_data, write_data
 from nn.search import attributes, search
 from nn.shapes import as_flat, as_lists, show
 

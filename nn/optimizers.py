@@ -7,7 +7,7 @@ from math import inf, isfinite
 from typing import Any, NamedTuple
 
 from autograd import Value, sqrt
-from autograd.leaves import clear_grads, read_data, read_grads, write_data
+from autograd.core.leaves import clear_grads, read_data, read_grads, write_data
 
 Rule = Callable[..., tuple[Any, ...]]
 

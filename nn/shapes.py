@@ -5,8 +5,8 @@ from collections.abc import Mapping, Set
 from typing import Any
 
 from autograd import Scalar, Value
+from autograd.core.op import to_float
 from autograd.nested import plain
-from autograd.op import to_float
 
 Pair = int | tuple[int, int] | list[int]
 

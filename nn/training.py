@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 from autograd import TraceError, Value
-from autograd.jit import require_extra
+from autograd.compiler import require_extra
+from autograd.core.observing import untraceable
 from autograd.nested import map_nested
-from autograd.recording import untraceable
 from nn.history import History
 from nn.losses import mse
 from nn.module import Module

@@ -4,16 +4,16 @@ from collections.abc import Callable
 from math import isfinite
 from typing import Any
 
-from autograd import table
 from autograd.check.by_hand import check_by_hand
 from autograd.check.engine import check_engine
 from autograd.check.probe import Probe, as_value, upstream
 from autograd.check.report import Report
 from autograd.check.shapes import argument_names, elements
-from autograd.derivatives import grad
+from autograd.core import table
+from autograd.core.derivatives import grad
+from autograd.core.op import MATH_ERRORS
+from autograd.core.value import Value
 from autograd.nested import flatten, map_nested, unflatten
-from autograd.op import MATH_ERRORS
-from autograd.value import Value
 
 
 def gradcheck(

@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from autograd.backward import gradients
 from autograd.check.differences import Verdict, first_step, judge
 from autograd.check.graph import Graph
 from autograd.check.probe import Probe
 from autograd.check.report import GradientError, Partial, Report
-from autograd.faults import not_finite
-from autograd.value import Value
+from autograd.core.backward import gradients
+from autograd.core.faults import not_finite
+from autograd.core.value import Value
 
 OUTSIDE = (
     "the numbers differ, yet every rule is right: f works outside the graph "

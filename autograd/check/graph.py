@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from autograd import table
-from autograd.backward import topological_order
 from autograd.check.differences import EPSILON, Estimate, Noise, Verdict, judge
-from autograd.edges import slopes
-from autograd.op import OPS
-from autograd.value import Value
+from autograd.core import table
+from autograd.core.backward import topological_order
+from autograd.core.edges import slopes
+from autograd.core.op import OPS
+from autograd.core.value import Value
 
 
 class Edge(NamedTuple):

@@ -8,9 +8,9 @@ from functools import cache
 from typing import Any
 
 from autograd.check.graph import Graph
+from autograd.core.op import to_float
+from autograd.core.value import Value
 from autograd.nested import flatten
-from autograd.op import to_float
-from autograd.value import Value
 
 
 class Probe:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from autograd import table
-from autograd.op import OPS, Op, Scalar
+from autograd.core import table
+from autograd.core.op import OPS, Op, Scalar
 
 INPUTS = "xyzuvw"
 WIDEST = 4  # operands of an operation that takes any number

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import NamedTuple
 
-from autograd.op import Op
+from autograd.core.op import Op
 
 ROWS = 20  # a longer table is cut short, open questions first
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from autograd import table
 from autograd.check.differences import first_step
 from autograd.check.probe import Probe
 from autograd.check.report import Partial
-from autograd.edges import replay
-from autograd.op import MATH_ERRORS, Op
-from autograd.value import Value
+from autograd.core import table
+from autograd.core.edges import replay
+from autograd.core.op import MATH_ERRORS, Op
+from autograd.core.value import Value
 
 PADDING = (
     "Check the indices: the backward pass must read the very elements that the forward pass "

@@ -16,8 +16,8 @@ from autograd.command.functions import FUNCTIONS
 from autograd.command.source import FormulaError, Source, read
 from autograd.command.statements import parse
 from autograd.command.tokens import tokenize
+from autograd.core.value import Value
 from autograd.files import write_whole
-from autograd.value import Value
 from autograd.viz import draw, explain, steps
 from autograd.viz.folding import LEVELS
 

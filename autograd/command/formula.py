@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from typing import Any
 
-from autograd import table
-from autograd.backward import topological_order
 from autograd.command.functions import call, find_function, scalar, unknown_function
 from autograd.command.source import FormulaError
 from autograd.command.statements import Statement
 from autograd.command.tokens import Token
-from autograd.op import MATH_ERRORS
-from autograd.value import Value
+from autograd.core import table
+from autograd.core.backward import topological_order
+from autograd.core.op import MATH_ERRORS
+from autograd.core.value import Value
 
 NAME_IT = "write name = formula, or start a comment with #"
 CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e}

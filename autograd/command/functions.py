@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from autograd import table
 from autograd.check.program import arities
-from autograd.op import OPS, Op
+from autograd.core import table
+from autograd.core.op import OPS, Op
 from autograd.viz.text import counted
 
 FUNCTIONS = {name: op for name, op in OPS.items() if name.isidentifier() and name != "neg"}

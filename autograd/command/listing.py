@@ -3,9 +3,9 @@
 from textwrap import indent
 from typing import Any
 
-from autograd.backward import topological_order
 from autograd.command.formula import Formula
-from autograd.value import Value
+from autograd.core.backward import topological_order
+from autograd.core.value import Value
 from autograd.viz import steps
 from autograd.viz.text import names, number, shorten, table
 

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from autograd.op import OPS
-from autograd.value import Value
+from autograd.core.op import OPS
+from autograd.core.value import Value
 from autograd.viz.folding import LEVELS, Box, Folding, family, split_label
 from autograd.viz.formulas import MOST_EXPANDED, in_symbols
 from autograd.viz.graph import Graph

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from autograd.value import Value
+from autograd.core.value import Value
 from autograd.viz.cards import Card, cards, note, span
 from autograd.viz.folding import Box, Folding
 from autograd.viz.graph import Graph

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from autograd.backward import topological_order
+from autograd.core.backward import topological_order
 from autograd.viz.diagram import diagram
 from autograd.viz.folding import check_level, fold
 from autograd.viz.graph import Graph, require_value

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import TopologicalSorter
 
-from autograd.op import OPS
-from autograd.value import Value
+from autograd.core.op import OPS
+from autograd.core.value import Value
 from autograd.viz.graph import Graph
 
 LEVELS = ("value", "label", "neuron", "layer")

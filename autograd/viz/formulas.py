@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from itertools import groupby
 
-from autograd.backward import topological_order
-from autograd.edges import Step, slopes
-from autograd.op import OPS, Scalar
-from autograd.value import Value
+from autograd.core.backward import topological_order
+from autograd.core.edges import Step, slopes
+from autograd.core.op import OPS, Scalar
+from autograd.core.value import Value
 from autograd.viz.text import brief
 
 # How tightly a term holds together, which decides where it needs parentheses.

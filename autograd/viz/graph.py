@@ -2,9 +2,9 @@
 
 from functools import cached_property
 
-from autograd.backward import gradients
-from autograd.faults import find_fault
-from autograd.value import Value
+from autograd.core.backward import gradients
+from autograd.core.faults import find_fault
+from autograd.core.value import Value
 from autograd.viz import text
 
 

@@ -6,8 +6,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from autograd.edges import Step, replay
-from autograd.value import Value
+from autograd.core.edges import Step, replay
+from autograd.core.value import Value
 from autograd.viz.derivation import as_latex, as_text
 from autograd.viz.graph import Graph, require_value
 from autograd.viz.text import names

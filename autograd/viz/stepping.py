@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import overload
 
-from autograd.edges import Step, replay
+from autograd.core.edges import Step, replay
+from autograd.core.value import Value
 from autograd.files import write_whole
-from autograd.value import Value
 from autograd.viz import notebook
 from autograd.viz.diagram import diagram
 from autograd.viz.folding import Folding, check_level, fold

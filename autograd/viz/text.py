@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from unicodedata import combining, east_asian_width
 
-from autograd.value import Value
+from autograd.core.value import Value
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 

@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 from hypothesis import find, given, settings
 
-from autograd import OPS, Op, Value, grad, gradcheck, relu, table
+from autograd import OPS, Op, Value, grad, gradcheck, relu
 from autograd.check import GradientError
 from autograd.command.formula import Formula
 from autograd.command.source import Source
 from autograd.command.statements import parse
-from autograd.op import MATH_ERRORS
+from autograd.core import table
+from autograd.core.op import MATH_ERRORS
 from autograd.strategies import Case, arrays, cases, for_all, numbers, programs
 from tests.helpers import close
 

@@ -17,7 +17,7 @@ from sklearn.model_selection import train_test_split
 import autograd as ag
 import nn
 from autograd import Value
-from autograd.jit.tape import Tape
+from autograd.compiler.native.tape import Tape
 from nn.trainer import Trainer
 from tests.helpers import close, data, reference
 

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from autograd.edges import Step
-from autograd.value import Value
+from autograd.core.edges import Step
+from autograd.core.value import Value
 from autograd.viz.cards import Card, cards, note, span
 from autograd.viz.diagram import CELL, TILE, diagram, fault_message
 from autograd.viz.folding import Box, Folding
