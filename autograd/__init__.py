@@ -1,45 +1,16 @@
 """stepgrad: a scalar autograd engine that shows its work."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
 from autograd.compiler import TraceError, jit
 from autograd.core.backward import topological_order
-from autograd.core.derivatives import grad, hessian, jacobian
+from autograd.core.choosing import maximum, minimum, take, where
+from autograd.core.derivatives import grad, hessian, jacobian, jvp
+from autograd.core.further import logsumexp, softplus
 from autograd.core.linear import matvec
-from autograd.core.op import OPS, Op, Scalar
-from autograd.core.table import (
-    cos,
-    dot,
-    exp,
-    log,
-    logsumexp,
-    maximum,
-    minimum,
-    relu,
-    sech2,
-    sigmoid,
-    sin,
-    softplus,
-    sqrt,
-    sum,
-    tanh,
-    where,
-)
-from autograd.core.value import Value
-
-if TYPE_CHECKING:
-    from autograd.check import gradcheck
-    from autograd.viz import draw, explain, steps
-else:
-
-    def __getattr__(name: str) -> Any:
-        """Load the pictures and the checker on first use, so that importing the engine is quick."""
-        homes = {"draw": "viz", "explain": "viz", "steps": "viz", "gradcheck": "check"}
-        if name not in homes:
-            raise AttributeError(f"module 'autograd' has no attribute {name!r}")
-        return getattr(import_module(f"autograd.{homes[name]}"), name)
-
+from autograd.core.op import OPS, Op
+from autograd.core.table import cos, dot, exp, log, relu, sech2, sigmoid, sin, sqrt, sum, tanh
+from autograd.core.value import Scalar, Value
+lazy from autograd.check import gradcheck
+lazy from autograd.viz import draw, explain, steps
 
 __all__ = [
     "OPS",
@@ -57,6 +28,7 @@ __all__ = [
     "hessian",
     "jacobian",
     "jit",
+    "jvp",
     "log",
     "logsumexp",
     "matvec",
@@ -70,6 +42,7 @@ __all__ = [
     "sqrt",
     "steps",
     "sum",
+    "take",
     "tanh",
     "topological_order",
     "where",

@@ -69,7 +69,7 @@ if __name__ == "__main__":
 
     header("Nodes", "Time per node, against the first row", "Bytes per node")
     first = None
-    for nodes in (100_000, 1_000_000, 10_000_000):
+    for nodes in (10_000, 100_000, 1_000_000):
         run = partial(ode, Value, nodes // 9)
         each = seconds(run, rounds=3)[0] / nodes
         first = first or each

@@ -19,7 +19,7 @@ import nn
 from autograd import OPS, Op, Value, gradcheck
 from autograd.check import GradientError, Report
 from autograd.check.program import PICKS, Program, arities
-from autograd.core.op import MATH_ERRORS
+from autograd.core.errors import MATH_ERRORS
 
 KINKED = {"abs", "relu", "maximum", "minimum", "where"}
 POWERS = {"exp", "**"}  # a few in a row make numbers so large that an input no longer shows

@@ -197,7 +197,7 @@ def compare(index):
     # Each call trains for about a second, so that it measures steps and not the call's set-up.
     five, once = (seconds(*(partial(run, n) for run in runs), rounds=1, least=0) for n in (5, 1))
     epochs = [int(4 / max(a - b, b / 4)) + 1 for a, b in zip(five, once, strict=True)]
-    spent = seconds(*map(partial, runs, epochs, strict=False), rounds=3, least=0.1)
+    spent = seconds(*map(partial, runs, epochs), rounds=3, least=0.1)
     steps = len(case.data()[0]) // case.batch
     us, *peers = [t / n / steps * 1e6 for t, n in zip(spent, epochs, strict=True)]
     row(

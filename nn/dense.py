@@ -101,7 +101,7 @@ class Layer(Module):
 
     def activate(self, z: Sequence[Value]) -> list[Value]:
         """Compute a = activation(z)."""
-        return list(map(Neuron.activate, self.neurons, z, strict=False))
+        return list(map(Neuron.activate, self.neurons, z))
 
     def forward(self, x: Any) -> list[Value]:
         return self.activate(self.preactivation(x))

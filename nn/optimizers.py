@@ -46,7 +46,7 @@ class Optimizer(ABC):
         weights, grads = read_data(self.params), read_grads(self.params)
         width = 1 + len(self.memory)
         rule = self.rule(self.steps + 1)
-        results = list(chain.from_iterable(map(rule, weights, grads, *self.memory, strict=False)))
+        results = list(chain.from_iterable(map(rule, weights, grads, *self.memory)))
         if not all(map(isfinite, results)):
             name = self.params[list(map(isfinite, results)).index(False) // width].label
             raise FloatingPointError(f"the update of {name or 'a parameter'} is not finite")

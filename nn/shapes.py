@@ -5,7 +5,7 @@ from collections.abc import Mapping, Set
 from typing import Any
 
 from autograd import Scalar, Value
-from autograd.core.op import to_float
+from autograd.core.interop import to_float
 from autograd.nested import plain
 
 Pair = int | tuple[int, int] | list[int]

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 from autograd import TraceError, Value
 from autograd.compiler import require_extra
-from autograd.core.observing import untraceable
+from autograd.core.observing import observing
 from autograd.nested import map_nested
 from nn.history import History
 from nn.losses import mse
@@ -106,7 +106,8 @@ class _Engine:
     """Runs each job compiled until one cannot be, and from then on eagerly, with one warning."""
 
     def __init__(self, name: str, jit: bool) -> None:
-        untraceable(f"calls {name}, which works on plain numbers")
+        if observer := observing():
+            observer.expose(Value(0.0))  # it works on plain numbers, which a trace cannot follow
         self.name, self.jit = name, jit
 
     def run(self, compiled: Callable[[Any], T], eager: Callable[[], T]) -> T:

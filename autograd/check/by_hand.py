@@ -8,12 +8,12 @@ from autograd.check.differences import EPSILON, Noise, Verdict, judge
 from autograd.check.graph import hidden_rounding
 from autograd.check.probe import Probe, as_value, upstream
 from autograd.check.report import GradientError, Partial, Report
-from autograd.check.shapes import elements, shape, with_float_arrays
+from autograd.check.shapes import elements, with_float_arrays
 from autograd.check.slips import PADDING, diagnose
 from autograd.core import table
 from autograd.core.backward import gradients
 from autograd.core.value import Value
-from autograd.nested import unflatten
+from autograd.nested import shape, unflatten
 
 NO_WITNESS = "the numbers differ, but here finite differences miss the engine's gradient too"
 

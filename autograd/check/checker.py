@@ -11,7 +11,7 @@ from autograd.check.report import Report
 from autograd.check.shapes import argument_names, elements
 from autograd.core import table
 from autograd.core.derivatives import grad
-from autograd.core.op import MATH_ERRORS
+from autograd.core.errors import MATH_ERRORS
 from autograd.core.value import Value
 from autograd.nested import flatten, map_nested, unflatten
 

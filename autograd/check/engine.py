@@ -10,6 +10,7 @@ from autograd.check.probe import Probe
 from autograd.check.report import GradientError, Partial, Report
 from autograd.core.backward import gradients
 from autograd.core.faults import not_finite
+from autograd.core.notation import describe
 from autograd.core.value import Value
 
 OUTSIDE = (
@@ -61,7 +62,7 @@ def _accuse(partial: Partial, graph: Graph, y: Value, moves: dict[Value, float])
         if verdict is Verdict.RIGHT:
             continue
         node: Any = edge.node
-        call = node.op.describe(node.numbers, node.operands)
+        call = describe(node.op, node.operands, node.numbers)
         if verdict is Verdict.WRONG:
             along = f" along operand {edge.position + 1}" if len(node.numbers) > 1 else ""
             raise GradientError(

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from autograd.check.graph import Graph
-from autograd.core.op import to_float
+from autograd.core.interop import to_float
 from autograd.core.value import Value
 from autograd.nested import flatten
 

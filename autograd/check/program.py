@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from autograd.core import table
-from autograd.core.op import OPS, Op, Scalar
+from autograd.core.choosing import take, where
+from autograd.core.notation import PYTHON, Term, arity, atom
+from autograd.core.op import OPS, Op
+from autograd.core.value import Scalar
 
 INPUTS = "xyzuvw"
 WIDEST = 4  # operands of an operation that takes any number
 # What to draw operands from, for `Program.wire`: a recent node three times in four, or a constant.
 PICKS = (*[0, 1, 2, 3, 4, 5] * 4, 2.0, 1.0, -1.0, 0.5, 3.0, -2.5, 0.1, 0.0)
-_INFIX = {"+": 1, "-": 1, "*": 2, "/": 2, "**": 4}  # how tightly each binds
-_PREFIX, _ATOM = 3, 5
+_CHOICES = OPS["where"], OPS["take"]  # a program passes them `x > 0` as their first operand
 
 
 class Line(NamedTuple):
@@ -63,7 +65,9 @@ class Program:
         for op, picks in self.lines:
             operands = [x if isinstance(x, float) else nodes[x] for x in picks]
             if op is OPS["where"]:
-                nodes.append(table.where(operands[0] > 0, *operands[1:]))
+                nodes.append(where(operands[0] > 0, *operands[1:]))
+            elif op is OPS["take"]:
+                nodes.append(take(operands[1:], operands[0] > 0))
             else:
                 nodes.append(op(*operands))
         return nodes[-1]
@@ -80,56 +84,26 @@ class Program:
 
     def __repr__(self) -> str:
         uses = [x for line in self.lines for x in line.operands if isinstance(x, int)]
-        terms = [(name, _ATOM) for name in self.names]
+        terms = list(map(Term, self.names))
         statements: list[str] = []
         for op, picks in self.lines:
-            term = _write(op, [_constant(x) if isinstance(x, float) else terms[x] for x in picks])
+            operands = [atom(repr(x)) if isinstance(x, float) else terms[x] for x in picks]
+            if op in _CHOICES:
+                operands[0] = Term(f"{operands[0].text} > 0")
+            term = PYTHON.write(op, operands, lambda term: term)
             if uses.count(len(terms)) > 1:  # written out twice, it would be two nodes
                 name = f"h{len(statements) + 1}"
-                statements.append(f"{name} = {term[0]}")
-                term = name, _ATOM
+                statements.append(f"{name} = {term.text}")
+                term = Term(name)
             terms.append(term)
-        return "; ".join([*statements, f"f = {terms[-1][0]}"])
+        return "; ".join([*statements, f"f = {terms[-1].text}"])
 
 
 def arities(op: Op) -> range:
-    """The numbers of operands to try `op` with, going by the signature of its partials.
+    """The numbers of operands to try `op` with.
 
     >>> [list(arities(OPS[name])) for name in ("sin", "*", "dot")]
     [[1], [2], [2, 4]]
     """
-    if op is OPS["where"]:
-        return range(3, 4)
-    if op is OPS["dot"]:
-        return range(2, WIDEST + 1, 2)
-    _, *found = inspect.signature(op.partials).parameters.values()
-    positional = (p for p in found if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD))
-    least = max(1, sum(p.default is p.empty for p in positional))
-    any_number = not found or any(p.kind is p.VAR_POSITIONAL for p in found)
-    return range(least, (max(least, WIDEST) if any_number else least) + 1)
-
-
-def _constant(x: float) -> tuple[str, int]:
-    return repr(x), _PREFIX if repr(x).startswith("-") else _ATOM
-
-
-def _write(op: Op, terms: list[tuple[str, int]]) -> tuple[str, int]:
-    """Write one operation as Python, and say how tightly the text binds."""
-
-    def operand(i: int, least: int) -> str:
-        text, binding = terms[i]
-        return text if binding >= least else f"({text})"
-
-    name, texts = op.name, [text for text, _ in terms]
-    if OPS.get(name) is op:
-        if level := _INFIX.get(name):
-            left = operand(0, _ATOM if name == "**" else level)
-            return f"{left} {name} {operand(1, level + 1)}", level
-        if name == "neg":
-            return f"-{operand(0, _ATOM)}", _PREFIX
-        if name == "where":
-            texts[0] += " > 0"
-        elif name in ("sum", "logsumexp", "dot"):
-            size = len(texts) // 2 if name == "dot" else len(texts)
-            texts = [f"[{', '.join(texts[i : i + size])}]" for i in range(0, len(texts), size)]
-    return f"{name}({', '.join(texts)})", _ATOM
+    possible = range(3, 4) if op in _CHOICES else arity(op)
+    return range(possible.start, min(max(possible.start, WIDEST) + 1, possible.stop), possible.step)

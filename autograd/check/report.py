@@ -63,9 +63,7 @@ class Report:
         rows = self._rows()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = [
-            "  ".join(
-                [name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:], strict=False), verdict]
-            )
+            "  ".join([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:]), verdict])
             for name, *numbers, verdict in rows
         ]
         return "\n".join([self._headline(), *map(str.rstrip, lines)])

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from autograd.nested import is_element
+from autograd.nested import branches, is_element, paths, rebuild
 
 
 def elements(tree: Any, name: str = "") -> Iterator[tuple[str, Any]]:
@@ -13,19 +13,8 @@ def elements(tree: Any, name: str = "") -> Iterator[tuple[str, Any]]:
     >>> list(elements([1, {"w": [2]}], "x"))
     [('x[0]', 1), ("x[1]['w'][0]", 2)]
     """
-    if is_element(tree):
-        yield name, tree
-    else:
-        for key, item in tree.items() if isinstance(tree, dict) else enumerate(tree):
-            yield from elements(item, f"{name}[{key!r}]")
-
-
-def shape(tree: Any) -> tuple[int, ...]:
-    """The length along each axis, going by the first element."""
-    if is_element(tree):
-        return ()
-    items = list(tree.values() if isinstance(tree, dict) else tree)
-    return (len(items), *(shape(items[0]) if items else ()))
+    for path, element in paths(tree):
+        yield name + "".join(f"[{key!r}]" for key in path), element
 
 
 def with_float_arrays(tree: Any) -> Any:
@@ -34,9 +23,7 @@ def with_float_arrays(tree: Any) -> Any:
         return tree
     if hasattr(tree, "astype"):
         return tree.astype(float)
-    if isinstance(tree, dict):
-        return {key: with_float_arrays(item) for key, item in tree.items()}
-    return getattr(tree, "_make", type(tree))(map(with_float_arrays, tree))
+    return rebuild(tree, [with_float_arrays(item) for _, item in branches(tree)])
 
 
 def argument_names(f: Callable[..., Any], count: int) -> list[str]:

@@ -10,7 +10,8 @@ from autograd.check.probe import Probe
 from autograd.check.report import Partial
 from autograd.core import table
 from autograd.core.edges import replay
-from autograd.core.op import MATH_ERRORS, Op
+from autograd.core.errors import MATH_ERRORS
+from autograd.core.op import Op
 from autograd.core.value import Value
 
 PADDING = (
@@ -55,7 +56,7 @@ def diagnose(
         ratio = claims[0] / truths[0]
         if all(_same(c, ratio * t) for c, t in zip(claims, truths, strict=True)):
             return f"Each is {ratio:.6g} times the right number: look for a constant factor."
-        if all(map(_same, sorted(claims), sorted(truths), strict=False)):
+        if all(map(_same, sorted(claims), sorted(truths))):
             return "The numbers are right but out of place: look for a transpose or a flip."
     if any("][" in p.input for p in wrong):
         return PADDING

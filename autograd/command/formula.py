@@ -14,7 +14,8 @@ from autograd.command.statements import Statement
 from autograd.command.tokens import Token
 from autograd.core import table
 from autograd.core.backward import topological_order
-from autograd.core.op import MATH_ERRORS
+from autograd.core.errors import MATH_ERRORS
+from autograd.core.op import OPS
 from autograd.core.value import Value
 
 NAME_IT = "write name = formula, or start a comment with #"
@@ -24,7 +25,7 @@ OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Sub: table.subtract,
     ast.Mult: table.multiply,
     ast.Div: table.divide,
-    ast.Pow: table.power,
+    ast.Pow: OPS["**"],
     ast.USub: table.negate,
     ast.UAdd: operator.pos,
     ast.Lt: operator.lt,

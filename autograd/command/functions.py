@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from autograd.check.program import arities
-from autograd.core import table
+from autograd.core.choosing import take, where
+from autograd.core.notation import arity
 from autograd.core.op import OPS, Op
+from autograd.core.table import dot
 from autograd.viz.text import counted
 
 FUNCTIONS = {name: op for name, op in OPS.items() if name.isidentifier() and name != "neg"}
@@ -29,13 +30,17 @@ def call(op: Op, arguments: list[Any]) -> Any:
     if op is OPS["dot"]:
         if len(lists) != 2 or len(arguments) != 2:
             raise ValueError("dot takes two lists, as in dot([a, b], [x, y])")
-        return table.dot(*lists)
-    count, *more = arities(op)
-    if more:
+        return dot(*lists)
+    if op is OPS["take"]:
+        if len(arguments) != 2 or not isinstance(arguments[0], list):
+            raise ValueError("take needs a list and an index, as in take([a, b], 1)")
+        return take(arguments[0], scalar(arguments[1]))
+    count = arity(op).start
+    if len(arity(op)) > 1:
         return op(*map(scalar, lists[0] if len(lists) == len(arguments) == 1 else arguments))
     if len(arguments) != count:
         raise ValueError(f"this function takes {counted(count, 'argument')}, not {len(arguments)}")
-    return (table.where if op is OPS["where"] else op)(*map(scalar, arguments))
+    return (where if op is OPS["where"] else op)(*map(scalar, arguments))
 
 
 def scalar(x: Any) -> Any:

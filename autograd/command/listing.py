@@ -5,7 +5,8 @@ from typing import Any
 
 from autograd.command.formula import Formula
 from autograd.core.backward import topological_order
-from autograd.core.value import Value
+from autograd.core.notation import TYPED, Term, atom
+from autograd.core.value import Scalar, Value
 from autograd.viz import steps
 from autograd.viz.text import names, number, shorten, table
 
@@ -50,14 +51,7 @@ def gradients(formula: Formula) -> str:
 
 
 def _operation(node: Any, named: dict[Value, str]) -> str:
-    name = node.op.name
-    terms = [named[x] if isinstance(x, Value) else number(x) for x in node.operands]
-    if not name.isidentifier():
-        sign = "^" if name == "**" else name
-        return f" {sign} ".join(f"({term})" if term.startswith("-") else term for term in terms)
-    if name == "neg":
-        return f"-{terms[0]}"
-    if name == "dot":
-        half = len(terms) // 2
-        return " + ".join(f"{a} * {b}" for a, b in zip(terms[:half], terms[half:], strict=True))
-    return " + ".join(terms) if name == "sum" else f"{name}({', '.join(terms)})"
+    def spell(x: Scalar) -> Term:
+        return Term(named[x]) if isinstance(x, Value) else atom(number(x))
+
+    return TYPED.write(node.op, node.operands, spell).text

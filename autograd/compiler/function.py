@@ -21,7 +21,7 @@ from autograd.compiler.native.kernel import lanes_for
 from autograd.compiler.program import Program
 from autograd.compiler.variant import Variant, single
 from autograd.core.derivatives import grad
-from autograd.core.observing import RECORDERS, recorder
+from autograd.core.observing import observing
 from autograd.core.value import Value
 from autograd.nested import map_nested
 
@@ -65,7 +65,7 @@ class Compiled:
             layout = split(args, chunks)
         except HoldsValues:
             return _eagerly(self.f, args, gradient)
-        if RECORDERS and recorder():
+        if observing():
             return _eagerly(self.f, args, gradient)
         variant = self._variant(layout, gradient, 0, args)
         numbers = variant.run(chunks)
@@ -78,7 +78,7 @@ class Compiled:
         args = self._by_position(args, named)
         if not args:
             raise TypeError("map needs at least one argument")
-        if RECORDERS and recorder():
+        if observing():
             return [_eagerly(self.f, example) for example in zip(*args, strict=True)]
         layouts, sources = zip(*map(stack, args), strict=True)
         count, *others = counts = [len(source) for source in sources]

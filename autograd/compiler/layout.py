@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from autograd.core.op import to_float
+from autograd.core.interop import to_float
+from autograd.core.leaves import peek
 from autograd.core.value import Value
 from autograd.nested import map_nested, plain, unflatten
 
@@ -85,7 +86,7 @@ def join(chunks: Sequence[Any]) -> Floats:
 def numbers_in(result: Any) -> tuple[Layout, Floats]:
     """Return the layout and the numbers of what a function of Values returned."""
     chunks: list[Any] = []
-    layout = split(map_nested(lambda x: x._number if isinstance(x, Value) else x, result), chunks)
+    layout = split(map_nested(lambda x: peek(x) if isinstance(x, Value) else x, result), chunks)
     return layout, join(chunks)
 
 
@@ -126,7 +127,7 @@ def reader(layout: Layout, start: int = 0) -> Callable[[Floats], Any]:
     if layout.kind is tuple and set(layout.parts) == {NUMBER}:
         return lambda x: tuple(x[run].tolist() if x.ndim == 1 else x[:, run].T)
     starts = accumulate([part.size for part in layout.parts], initial=start)
-    readers = list(map(reader, layout.parts, starts, strict=False))
+    readers = list(map(reader, layout.parts, starts))
     return lambda x: _container(layout, [read(x) for read in readers])
 
 

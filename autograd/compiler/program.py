@@ -1,5 +1,6 @@
 """A traced function as a flat list of lines, in the few operations that the kernel runs."""
 
+import math
 from collections.abc import Callable, Iterable
 from functools import partial, reduce
 from itertools import compress
@@ -113,6 +114,13 @@ def _fold(op: str, p: Program, *xs: int) -> int:
     return reduce(partial(p.emit, op), xs)
 
 
+def _take(p: Program, i: int, *xs: int) -> int:
+    chosen = p.constant(math.nan)
+    for k, x in enumerate(xs):
+        chosen = p.emit("where", p.emit("eq", i, p.constant(float(k))), x, chosen)
+    return chosen
+
+
 def _softplus(p: Program, x: int) -> int:
     return p.emit(
         "+", p.emit("relu", x), p.emit("log1p", p.emit("exp", p.emit("neg", p.emit("abs", x))))
@@ -138,6 +146,7 @@ _REWRITES: dict[str, Callable[..., int | None]] = {
     "sum": lambda p, *xs: p.emit("dot", *[p.constant(1.0)] * len(xs), *xs),
     "maximum": partial(_fold, "max"),
     "minimum": partial(_fold, "min"),
+    "take": _take,
     "softplus": _softplus,
     "logsumexp": _logsumexp,
 }

@@ -1,16 +1,14 @@
-"""Gradients as Values. They are graphs themselves, so they can be differentiated again."""
+"""Derivatives as Values. They are graphs themselves, so they can be differentiated again."""
 
-from math import isfinite
+from math import inf
 from typing import Any
 
-from autograd.core.backward import gradients, topological_order
-from autograd.core.edges import slopes
+from autograd.core.backward import gradients
+from autograd.core.choosing import require
 from autograd.core.faults import not_finite
-from autograd.core.observing import recorder
-from autograd.core.op import Scalar
-from autograd.core.table import dot
-from autograd.core.value import Value
-from autograd.nested import flatten, map_nested, unflatten
+from autograd.core.modes import edges_between, pull_back, push_forward
+from autograd.core.value import Scalar, Value
+from autograd.nested import flatten, is_element, map_nested, paths, shape, unflatten
 
 
 def grad(y: Scalar, xs: Any) -> Any:
@@ -21,71 +19,81 @@ def grad(y: Scalar, xs: Any) -> Any:
     >>> slope.data, grad(slope, x).data
     (32.0, 48.0)
     """
-    if hasattr(y, "__len__"):
+    if not is_element(y):
         raise TypeError("grad differentiates one Value; for several, use jacobian")
-    root = y if isinstance(y, Value) else Value(y)
-    xs = map_nested(_require_value, xs)
-    wanted = flatten(xs)
-    if watcher := recorder():
-        return unflatten(xs, watcher.grad(root, wanted))
-    found = adjoints(root, wanted)
-    if not all(isfinite(v.data) for v in (root, *found)):
-        raise not_finite(root, gradients(root), wanted)
-    return unflatten(xs, found)
+    return jacobian(y, xs)
+
+
+def jvp(ys: Any, xs: Any, direction: Any) -> Any:
+    """Return the slope of each of `ys` as `xs` move along `direction`, in one forward pass.
+
+    >>> a, b = Value(2.0), Value(5.0)
+    >>> [v.data for v in jvp([a * b, a + b], [a, b], [1, 10])]
+    [25.0, 11.0]
+    """
+    ys, xs = map_nested(_as_value, ys), map_nested(_require_value, xs)
+    given = dict(paths(direction))
+    if given.keys() != dict(paths(xs)).keys():
+        raise ValueError(
+            f"the direction must have the shape and keys of xs, {shape(xs)}; got {shape(direction)}"
+        )
+    seeds: dict[Value, Scalar] = {}
+    for path, x in paths(xs):
+        if isinstance(rate := given[path], Value) or Value(rate):  # else x stands still
+            seeds[x] = seeds[x] + rate if x in seeds else rate
+    outputs = flatten(ys)
+    rates = push_forward(edges_between(seeds, outputs), seeds)
+    found = [seeds.get(y, 0.0) if y not in rates else rates[y] for y in outputs]
+    return unflatten(ys, [_checked(y, [rate], list(seeds))[0] for y, rate in zip(outputs, found)])
 
 
 def jacobian(ys: Any, xs: Any) -> Any:
-    """Return `grad(y, xs)` for each of `ys`: one row per output.
+    """Return `grad(y, xs)` for each of `ys`. It costs a pass per input or per output, the fewer.
 
     >>> a, b = Value(2.0), Value(5.0)
     >>> [[v.data for v in row] for row in jacobian([a * b, a + b], [a, b])]
     [[5.0, 2.0], [1.0, 1.0]]
     """
+    ys = map_nested(_as_value, ys.tolist() if hasattr(ys, "tolist") else ys)
     xs = map_nested(_require_value, xs)
-    return map_nested(lambda y: grad(y, xs), ys.tolist() if hasattr(ys, "tolist") else ys)
+    outputs, inputs = flatten(ys), flatten(xs)
+    rows = slope_matrix(outputs, inputs)
+    return unflatten(ys, [unflatten(xs, _checked(y, row, inputs)) for y, row in zip(outputs, rows)])
 
 
 def hessian(y: Scalar, xs: Any) -> Any:
-    """Return the second derivatives of `y`, a row for each of `xs`."""
+    """Return the second derivatives of `y`, a row for each of `xs`. It is symmetric to the bit."""
     xs = map_nested(_require_value, xs)
-    return jacobian(grad(y, xs), xs)
+    inputs = flatten(xs)
+    first = grad(y, inputs)
+    rows = [_checked(*pair, inputs) for pair in zip(first, slope_matrix(first, inputs))]
+    mirrored = [[rows[max(i, j)][min(i, j)] for j in range(len(rows))] for i in range(len(rows))]
+    outer = xs.tolist() if hasattr(xs, "tolist") else xs
+    return unflatten(outer, [unflatten(xs, row) for row in mirrored])
 
 
-def adjoints(root: Value, wanted: list[Value]) -> list[Value]:
-    """Run the backward pass on Values, so that it builds more graph."""
-    # Only what depends on a wanted node needs a gradient. Each collects upstreams and slopes.
-    terms: dict[Scalar, list[Any]] = {x: [] for x in wanted}
-    order = []
-    for node in topological_order(root):
-        if node in terms or not terms.keys().isdisjoint(node.operands):
-            terms[node] = []
-            order.append(node)
-
-    found: dict[Value, Scalar] = {}
-    for node in reversed(order):
-        parts = terms[node]
-        if node is root:
-            upstream = 1.0
-        else:
-            upstream = parts[0] * parts[1] if len(parts) == 2 else dot(parts[::2], parts[1::2])
-        found[node] = upstream
-        if node.op is not None:
-            operands = node.operands
-            arguments = (node, *map(_as_it_was, operands, node.numbers, strict=False))
-            for operand, local in zip(operands, slopes(node, arguments), strict=True):
-                if operand in terms:
-                    terms[operand] += (upstream, local)
-    results = (found.get(x, 0.0) for x in wanted)
-    return [g if isinstance(g, Value) else Value(g) for g in results]
+def slope_matrix(ys: list[Value], xs: list[Value]) -> list[list[Scalar]]:
+    """Give the slope of each of `ys` along each of `xs`, finite or not."""
+    edges = edges_between(xs, ys)
+    if len(ys) <= len(xs):
+        return [pull_back(edges, y, xs) for y in ys]
+    rows: list[list[Scalar]] = [[] for _ in ys]
+    for x in xs:
+        rates = push_forward(edges, {x: 1.0})
+        for y, row in zip(ys, rows):
+            row.append(rates.get(y, 0.0))
+    return rows
 
 
-def _as_it_was(operand: Scalar, number: float) -> Scalar:
-    """Stand in for a leaf whose data has been set since a node used it."""
-    if not isinstance(operand, Value) or operand._number is number or operand._number == number:
-        return operand
-    then = operand + 0.0
-    then._number = then._a = number
-    return then
+def _checked(y: Value, slopes: list[Scalar], xs: list[Value]) -> list[Value]:
+    found = list(map(_as_value, slopes))
+    for v in y, *found:
+        require((v > -inf) * (v < inf), lambda: not_finite(y, gradients(y), xs))
+    return found
+
+
+def _as_value(x: Scalar) -> Value:
+    return x if isinstance(x, Value) else Value(x)
 
 
 def _require_value(x: Any) -> Value:

@@ -1,30 +1,14 @@
-"""The edges of a graph: the slope on each, and the step that the backward pass takes along it."""
+"""The edges of a graph: the slope on each, and the step that a pass takes along it."""
 
-import math
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from autograd.core.op import MATH_ERRORS
-
-if TYPE_CHECKING:
-    from autograd.core.value import Value
+from autograd.core.value import Value
 
 
-def slopes(node: Any, arguments: Sequence[Any] | None = None) -> Sequence[Any]:
-    """Run a node's rule, on its own numbers by default. A slope that does not exist is NaN."""
-    if arguments is None:
-        arguments = (node._number, *node.numbers)
-    count = len(arguments) - 1
-    try:
-        found = node.op.partials(*arguments)
-    except MATH_ERRORS:
-        return (math.nan,) * count
-    if not isinstance(found, (tuple, list)) or len(found) != count:
-        raise TypeError(
-            f"the partials of {node.op} must return a tuple of {count}, one slope per operand, "
-            f"such as (slope,); got {found!r:.60}"
-        )
-    return found
+def slopes(node: Value) -> Sequence[float]:
+    """Give the slope of `node` along each of its operands, as they were when it was made."""
+    return node.op.slopes(node._data, node.numbers) if node.op else ()
 
 
 class Step(NamedTuple):
@@ -40,14 +24,22 @@ class Step(NamedTuple):
     """Where `operand` stands among `node.operands`."""
 
 
-def replay(grads: dict[Value, float]) -> Iterator[Step]:
+def replay(grads: Mapping[Value, float]) -> Iterator[Step]:
     """Spell out the pass that gave `grads` (see `backward.gradients`), in the order it ran."""
     totals = dict.fromkeys(grads, 0.0)
-    for node, upstream in reversed(grads.items()):
-        if node.op is None:
-            continue
-        for i, (operand, local) in enumerate(zip(node.operands, slopes(node), strict=True)):
-            if not isinstance(operand, (float, int)):
+    for node, upstream in reversed(list(grads.items())):
+        for i, (operand, local) in enumerate(zip(node.operands, slopes(node))):
+            if isinstance(operand, Value):
                 share = upstream * local
                 totals[operand] += share
                 yield Step(node, operand, upstream, float(local), share, totals[operand], i)
+
+
+def downstream(order: Iterable[Value], sources: Iterable[Value]) -> list[Value]:
+    """Keep, from nodes in topological order, the `sources` and all that depends on them."""
+    reached, found = set(sources), []
+    for node in order:
+        if node in reached or not reached.isdisjoint(node.operands):
+            reached.add(node)
+            found.append(node)
+    return found

@@ -1,33 +1,28 @@
 """Find the node that made a result or a gradient infinite or NaN. Runs only after a failure."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from math import isfinite
-from typing import TYPE_CHECKING, Any
 
-from autograd.core.edges import replay
-
-if TYPE_CHECKING:
-    from autograd.core.value import Value
+from autograd.core.edges import downstream, replay
+from autograd.core.notation import describe
+from autograd.core.value import Value
 
 
 def find_fault(
-    root: Value, grads: dict[Value, float], wanted: Iterable[Value]
+    root: Value, grads: Mapping[Value, float], wanted: Iterable[Value]
 ) -> tuple[Value, str] | None:
     """Return the first node that spoils `root` or a `wanted` gradient, and what it did."""
-    if not isfinite(root._number):
-        node: Any = root
+    if not isfinite(root._data):
+        node = root
         while causes := [
             x
-            for x, number in zip(node.operands, node.numbers, strict=True)
-            if not isfinite(number) and not isinstance(x, float)
+            for x, number in zip(node.operands, node.numbers)
+            if not isfinite(number) and isinstance(x, Value)
         ]:
             node = causes[0]
-        return node, f"{_describe(node)} is {node._number}"
+        return node, f"{_describe(node)} is {node._data}"
 
-    matters = set(wanted)
-    for node in grads:
-        if any(x in matters for x in node.operands):
-            matters.add(node)
+    matters = set(downstream(grads, wanted))
     for step in replay(grads):
         if step.operand in matters and not isfinite(step.total):
             problem = "overflows the gradient" if isfinite(step.local) else "has no finite slope"
@@ -36,7 +31,7 @@ def find_fault(
 
 
 def not_finite(
-    root: Value, grads: dict[Value, float], wanted: Iterable[Value]
+    root: Value, grads: Mapping[Value, float], wanted: Iterable[Value]
 ) -> FloatingPointError:
     """Make the error for a pass that went wrong."""
     fault = find_fault(root, grads, wanted)
@@ -47,5 +42,5 @@ def not_finite(
 def _describe(node: Value) -> str:
     if node.op is None:
         return f"the input {node.label}" if node.label else "an input"
-    call = node.op.describe(node.numbers, node.operands)
+    call = describe(node.op, node.operands, node.numbers)
     return f"{node.label} = {call}" if node.label else call

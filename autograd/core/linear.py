@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from autograd.core.op import OPS, Scalar, to_float
-from autograd.core.table import dot
-from autograd.core.value import Value
+from autograd.core.interop import to_float
+from autograd.core.table import dot, dot_op
+from autograd.core.value import Scalar, Value
 
 
 def matvec(rows: Iterable[Sequence[Scalar]], xs: Iterable[Scalar]) -> list[Any]:
@@ -15,15 +15,15 @@ def matvec(rows: Iterable[Sequence[Scalar]], xs: Iterable[Scalar]) -> list[Any]:
     [12.0, 34.0]
     """
     xs = tuple([x if type(x) is float or isinstance(x, Value) else to_float(x) for x in xs])
-    numbers = [x._number if isinstance(x, Value) else x for x in xs]
-    op, results = OPS["dot"], []
+    numbers = [x._data if isinstance(x, Value) else x for x in xs]
+    results = []
     for row in rows:
         try:
-            weights = [w._number for w in row]  # type: ignore[union-attr]
+            weights = [w._data for w in row]  # type: ignore[union-attr]
         except AttributeError:  # a plain number
             weights = []
         if len(weights) == len(xs) > 0:
-            results.append(Value._apply(op, (*row, *xs), tuple(weights + numbers)))
+            results.append(dot_op.apply((*row, *xs), tuple(weights + numbers)))
         else:
             results.append(dot(row, xs))
     return results

@@ -5,51 +5,18 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from autograd.core.backward import topological_order
-from autograd.core.edges import Step, slopes
-from autograd.core.op import OPS, Scalar
-from autograd.core.value import Value
+from autograd.core.edges import Step
+from autograd.core.notation import ATOM, BLACKBOARD, SUM, Term
+from autograd.core.value import Scalar, Value
 from autograd.viz.text import brief
 
-# How tightly a term holds together, which decides where it needs parentheses.
-SUM, PRODUCT, POWER, ATOM = range(4)
-_INFIX = {
-    OPS["+"]: (" + ", SUM),
-    OPS["-"]: (" − ", SUM),
-    OPS["*"]: ("·", PRODUCT),
-    OPS["/"]: (" / ", PRODUCT),
-    OPS["**"]: ("^", POWER),
-}
-MOST_TERMS = 6
 MOST_EXPANDED = 12
-
-Term = tuple[str, int]
 
 
 def formula(node: Value, spell: Callable[[Scalar], Term]) -> Term:
     """Write the operation that made `node`, with each operand as `spell` gives it."""
     assert node.op is not None
-    operands = node.operands
-
-    def term(x: Scalar, needs: int = SUM) -> str:
-        return _wrap(spell(x), needs)
-
-    if node.op in _INFIX:
-        sign, binding = _INFIX[node.op]
-        left = term(operands[0], ATOM if binding == POWER else binding)
-        return left + sign + term(operands[1], binding + 1), binding
-    if node.op is OPS["neg"]:
-        return "−" + term(operands[0], PRODUCT), SUM
-    if node.op is OPS["sum"]:
-        return _listed(" + ", [term(x, PRODUCT) for x in operands[: MOST_TERMS + 1]]), SUM
-    if node.op is OPS["dot"]:
-        pairs = zip(operands[: MOST_TERMS + 1], operands[len(operands) // 2 :], strict=False)
-        products = [
-            # A bias is a weight times the plain number 1.
-            term(a, PRODUCT) + ("" if type(b) is float and b == 1 else "·" + term(b, POWER))
-            for a, b in pairs
-        ]
-        return _listed(" + ", products), SUM
-    return f"{node.op.name}({_listed(', ', list(map(term, operands[: MOST_TERMS + 1])))})", ATOM
+    return BLACKBOARD.write(node.op, node.operands, spell)
 
 
 def in_symbols(node: Value, names: Mapping[Value, str], expand: Container[Value] = ()) -> str:
@@ -84,8 +51,8 @@ def rules(node: Value, names: Mapping[Value, str]) -> list[str]:
     assert node.op is not None
     if not node.op.formula:
         return _derived_rules(node, names)
-    terms = [_wrap(_atom(x, names), ATOM) for x in node.operands]
-    fields = {"y": _wrap(_atom(node, names), ATOM), **dict(zip("ab", terms, strict=False))}
+    terms = [_atom(x, names).wrapped(ATOM) for x in node.operands]
+    fields = {"y": _atom(node, names).wrapped(ATOM), **dict(zip("abc", terms, strict=False))}
     found = []
     for i, term in enumerate(terms):
         fields["x"], fields["partner"] = term, terms[i - len(terms) // 2]
@@ -120,7 +87,8 @@ def _derived_rules(node: Value, names: Mapping[Value, str]) -> list[str]:
     if len(unknown) > MOST_EXPANDED:
         return unknown
     try:
-        found = slopes(node, list(stand_ins))
+        y, *operands = stand_ins
+        found = node.op.slopes(y, operands)  # type: ignore[union-attr]
     except Exception:  # a rule written with `math` runs on floats only
         return unknown
 
@@ -134,18 +102,10 @@ def _derived_rules(node: Value, names: Mapping[Value, str]) -> list[str]:
         known = {x: stand_ins.get(x) or x.label or brief(x.data) for x in parts if not x.op}
         return in_symbols(slope, known, made) if made else known[slope]
 
-    return list(map(write, found, unknown, strict=False))
+    return list(map(write, found, unknown))
 
 
 def _atom(x: Scalar, names: Mapping[Value, str]) -> Term:
     written = names[x] if isinstance(x, Value) else brief(x)
     # A negative number, or a label such as "a + b", does not hold together by itself.
-    return written, SUM if re.search(r"^−|[-+*/^·×]| − ", written) else ATOM
-
-
-def _wrap(term: Term, needs: int) -> str:
-    return term[0] if term[1] >= needs else f"({term[0]})"
-
-
-def _listed(separator: str, terms: Sequence[str]) -> str:
-    return separator.join(terms if len(terms) <= MOST_TERMS else [*terms[:3], "…"])
+    return Term(written, SUM if re.search(r"^−|[-+*/^·×]| − ", written) else ATOM)

@@ -5,7 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import count
-from unicodedata import combining, east_asian_width
+
+from wcwidth import width
 
 from autograd.core.value import Value
 
@@ -79,19 +80,10 @@ def names(nodes: Iterable[Value]) -> dict[Value, str]:
 
 def table(rows: Sequence[Sequence[str]], alignment: str) -> str:
     """Line up `rows` in columns, each to the left (`<`) or to the right (`>`)."""
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
 
-    def pad(cell: str, width: int, side: str) -> str:
-        space = " " * (width - _width(cell))
+    def pad(cell: str, room: int, side: str) -> str:
+        space = " " * (room - width(cell))
         return cell + space if side == "<" else space + cell
 
-    return "\n".join(
-        "  ".join(map(pad, row, widths, alignment, strict=False)).rstrip() for row in rows
-    )
-
-
-def _width(text: str) -> int:
-    """Count the columns that a terminal gives to `text`."""
-    if text.isascii():
-        return len(text)
-    return sum(2 if east_asian_width(c) in "WF" else 0 if combining(c) else 1 for c in text)
+    return "\n".join("  ".join(map(pad, row, widths, alignment)).rstrip() for row in rows)

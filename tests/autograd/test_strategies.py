@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 from hypothesis import find, given, settings
 
+import autograd
 from autograd import OPS, Op, Value, grad, gradcheck, relu
 from autograd.check import GradientError
 from autograd.command.formula import Formula
 from autograd.command.source import Source
 from autograd.command.statements import parse
 from autograd.core import table
-from autograd.core.op import MATH_ERRORS
+from autograd.core.errors import MATH_ERRORS
 from autograd.strategies import Case, arrays, cases, for_all, numbers, programs
 from tests.helpers import close
 
@@ -59,7 +60,9 @@ def test_a_printed_case_is_the_same_graph_in_python_and_in_the_command(case):
         expected = [g.data for g in grad(y, xs)]
     except (*MATH_ERRORS, FloatingPointError):
         return
-    names = vars(table) | dict(zip(case.program.names, xs, strict=True))
+    names = {name: getattr(autograd, name) for name in autograd.__all__ if name != "OPS"} | dict(
+        zip(case.program.names, xs, strict=True)
+    )
     exec(repr(case.program), names)
     formula = Formula(parse(Source(repr(case))))
     for result, inputs in [(names["f"], xs), (formula.result, list(formula.inputs.values()))]:

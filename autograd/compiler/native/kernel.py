@@ -228,5 +228,5 @@ def _add_up_lanes(vectors: list[Expr]) -> list[Expr]:
     if width > len(vectors):
         return [reduce(add, map(x.lane, range(width))) for x in vectors]
     for _ in range(width.bit_length() - 1):
-        vectors = list(map(add, *unzip(vectors), strict=False))
+        vectors = list(map(add, *unzip(vectors)))
     return vectors

@@ -11,6 +11,7 @@ from autograd.compiler.layout import Floats
 from autograd.compiler.native.fusion import fuse
 from autograd.compiler.native.kernel import OPCODES, group_size
 from autograd.compiler.program import Program
+from autograd.core.leaves import read_data
 
 Code = NDArray[np.int32]
 _ALIGNMENT = 8  # doubles to a cache line
@@ -184,7 +185,7 @@ class Tape:
     def write_leaves(self, memory: Floats) -> None:
         """Fill in the current numbers of the Values that the program closes over."""
         if self._leaves:
-            numbers = [leaf._number for leaf in self._leaves.values()]
+            numbers = read_data(self._leaves.values())
             memory[self._leaf_places] = np.fromiter(numbers, np.float64, len(numbers))
 
 

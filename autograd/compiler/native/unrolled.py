@@ -34,7 +34,7 @@ def _write(tape: Tape, memory: Expr) -> None:
     for op, (result,), operands, _ in tape.scalar_steps:
         xs = list(map(read, operands))
         if op == "dot":
-            y = reduce(add, map(Expr.__mul__, xs[::2], xs[1::2], strict=False), check.like(0.0))
+            y = reduce(add, map(Expr.__mul__, xs[::2], xs[1::2]), check.like(0.0))
         elif op in FROM_LIBM:
             y = xs[0].call(FROM_LIBM[op][1], *xs[1:])
         else:

@@ -4,7 +4,6 @@ import math
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from threading import get_ident
 from typing import Any, NoReturn
 
 from autograd.compiler.errors import TraceError, user_line
@@ -12,10 +11,13 @@ from autograd.compiler.layout import Layout, as_arguments
 from autograd.compiler.native.elementwise import ELEMENTWISE, FROM_LIBM
 from autograd.compiler.program import CAN_FAIL, Program
 from autograd.compiler.tracing.watch import Watch
-from autograd.core.backward import topological_order
-from autograd.core.derivatives import adjoints
-from autograd.core.observing import RECORDERS
-from autograd.core.op import OPS, to_float
+from autograd.core.choosing import Undecided
+from autograd.core.derivatives import slope_matrix
+from autograd.core.interop import to_float
+from autograd.core.leaves import peek
+from autograd.core.modes import slope_graphs
+from autograd.core.observing import OBSERVER, observing
+from autograd.core.op import OPS, Op
 from autograd.core.value import Value
 from autograd.nested import flatten
 
@@ -25,7 +27,22 @@ _BUILT_IN = frozenset(OPS.values())
 _OPERANDS = {name: count for name, (count, _) in [*ELEMENTWISE.items(), *FROM_LIBM.items()]}
 
 
-class Condition(Value):
+class Traced(Value):
+    """A node that was made under trace."""
+
+    __slots__ = ()
+
+
+@slope_graphs.register
+def _(node: Traced) -> Sequence[Any]:
+    recorder: Any = observing()
+    before, recorder._in_rule = recorder._in_rule, True
+    found = node.op.slopes(node, node.operands)  # type: ignore[union-attr]
+    recorder._in_rule = before
+    return found
+
+
+class Condition(Undecided):
     """A comparison under trace: 1 or 0 when the program runs. Like a bool, it has no gradient."""
 
     __slots__ = ()
@@ -37,6 +54,13 @@ class Condition(Value):
         return self + other != 0
 
     __rand__, __ror__ = __and__, __or__
+
+    def guard(self, branch: Callable[[], Any]) -> Any:
+        return branch()
+
+    def require(self) -> bool:
+        _ = 1 / self
+        return True
 
 
 class Recorder:
@@ -68,9 +92,13 @@ class Recorder:
             self.program.leaves[line] = x
         return self._lines[x]
 
-    def add(self, node: Any) -> None:
+    def expose(self, value: Value) -> None:
+        """Refuse to let a number out of the graph."""
+        self.refuse("reads, changes or branches on a Value")
+
+    def make(self, op: Op, operands: tuple[Any, ...], numbers: tuple[float, ...]) -> Value:
         """Record a new node."""
-        op, operands, program = node.op, node.operands, self.program
+        node, program = Traced(math.nan, "", op, operands, numbers), self.program
         self._edges += len(operands)
         if len(self._lines) > MAX_NODES or self._edges > MAX_EDGES:
             self.refuse(
@@ -96,34 +124,20 @@ class Recorder:
                     f"Write it in the engine's operations. It failed with: {error}",
                 )
         self._lines[node] = line
+        return node
 
-    def compare(self, test: str, a: Value, b: Any) -> Value:
+    def compare(self, test: Callable[..., bool], a: Value, b: Any) -> Value:
         """Record a comparison."""
-        return self._stand_in(self.program.emit(test, self.line(a), self.line(b)), Condition)
-
-    def detach(self, x: Value) -> Value:
-        """Make a leaf that shares the line of `x`."""
-        return self._stand_in(self.line(x))
+        return self._stand_in(
+            self.program.emit(test.__name__, self.line(a), self.line(b)), Condition
+        )
 
     def adjoints(self, root: Value, wanted: list[Value]) -> list[Value]:
         """Record a backward pass."""
-        self.line(root)
-        for outside in self.program.leaves.values():
-            if outside.op and not set(wanted).isdisjoint(topological_order(outside)[:-1]):
-                self.refuse(
-                    "differentiates through a node that was made before the call",
-                    "Compute that node inside the function.",
-                )
         before, self._in_rule = self._in_rule, True
-        found = adjoints(root, wanted)
+        (found,) = slope_matrix([root], wanted)
         self._in_rule = before
-        return found
-
-    def grad(self, root: Value, wanted: list[Value]) -> list[Value]:
-        """Record `autograd.grad`, which fails on numbers that are not finite."""
-        found = self.adjoints(root, wanted)
-        self.program.checks += [self.program.emit("finite", self.line(v)) for v in (root, *found)]
-        return found
+        return [g if isinstance(g, Value) else Value(g) for g in found]
 
     def refuse(self, action: str, advice: str = "") -> NoReturn:
         """Raise `TraceError`, and remember it in case the function swallows it."""
@@ -139,7 +153,7 @@ class Recorder:
 @contextmanager
 def recording() -> Iterator[Recorder]:
     """Record this thread's Value operations. Any failure comes out as a `TraceError`."""
-    RECORDERS[get_ident()] = recorder = Recorder()
+    token = OBSERVER.set(recorder := Recorder())
     try:
         yield recorder
     except TraceError:
@@ -151,7 +165,7 @@ def recording() -> Iterator[Recorder]:
             "cannot be an argument; close over it instead."
         ) from error
     finally:
-        del RECORDERS[get_ident()]
+        OBSERVER.reset(token)
     if recorder.refusal:
         raise recorder.refusal
 
@@ -213,5 +227,5 @@ def _rehearse(f: Callable[..., Any], arguments: Any, before: Watch) -> None:
 
 
 def _summary(program: Program) -> object:
-    numbers = [*program.constants.values(), *(leaf._number for leaf in program.leaves.values())]
+    numbers = [*program.constants.values(), *(peek(leaf) for leaf in program.leaves.values())]
     return program.lines, program.outputs, list(map(float.hex, numbers))

@@ -103,7 +103,7 @@ class Watch:
         found = gc.get_referents(*self._holders)
         # The collector leaves out keys that are text, and where one holder's items end.
         found += chain(*self._dicts, map(len, self._sized), map(operator.call, self._getters))
-        found += map(dict.get, self._spaces, self._names, strict=False)
+        found += map(dict.get, self._spaces, self._names)
         return found
 
     def changed(self) -> bool:
@@ -111,9 +111,7 @@ class Watch:
         now, then = self._read(), self._contents
         if len(now) != len(then):
             return True
-        if any(map(operator.is_not, now, then, strict=False)) and not all(
-            map(_same, now, then, strict=False)
-        ):
+        if any(map(operator.is_not, now, then)) and not all(map(_same, now, then)):
             return True
         return bool(self._buffers) and any(_snapshot(x) != old for x, old in self._buffers)
 

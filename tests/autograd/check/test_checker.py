@@ -100,7 +100,8 @@ def test_a_users_op_with_kinks_or_rounding_of_its_own_raises_no_alarm(op):
 def test_names_the_operation_whose_rule_is_wrong(monkeypatch, name, factor):
     op, rule = OPS[name], OPS[name].partials
     xs = [0.7, 1.3, 0.4, 0.9][: arities(op)[-1]]
-    live = [i for i, slope in enumerate(rule(op(*xs), *xs)) if slope]
+    choice = [xs.pop(0) // 1] if name == "take" else []  # an index is a whole number, and fixed
+    live = [i for i, slope in enumerate(rule(op(*choice, *xs), *choice, *xs)) if slope]
     assert live
     for position in live:
 
@@ -109,7 +110,7 @@ def test_names_the_operation_whose_rule_is_wrong(monkeypatch, name, factor):
 
         monkeypatch.setattr(op, "partials", planted)
         with pytest.raises(GradientError) as caught:
-            gradcheck(lambda xs: cube(op(*xs)), xs)
+            gradcheck(lambda xs: cube(op(*choice, *xs)), xs)
         assert caught.value.op is op
         assert f"{name!r} is at fault" in str(caught.value)
 

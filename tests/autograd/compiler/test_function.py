@@ -170,7 +170,7 @@ def test_what_cannot_be_lowered_is_named():
     erf = Op("erf", math.erf, lambda y, x: (2 / math.sqrt(math.pi) * ag.exp(-x * x),))
     with pytest.raises(TraceError, match=r"Op\('erf'\), whose forward"):
         jit(erf)(1)
-    with pytest.raises(TraceError, match="made before the call"):
+    with pytest.raises(TraceError, match="reads, changes or branches"):
         jit(lambda x: grad(SQUARED * x, OUTSIDE))(1)
     assert jit(lambda x: SQUARED * x).value_and_grad(3) == (3, (1,))
 

@@ -247,7 +247,7 @@ def test_any_real_number_converts(one):
     assert (type(x.data), y.data, x.grad, ag.exp(one)) == (float, 3, 2, math.e)
 
 
-@pytest.mark.parametrize("bad", ["7", b"7", None, 1j, np.complex128(1), [1], np.array("7")])
+@pytest.mark.parametrize("bad", ["7", b"7", None, 1j, np.complex128(1), [None], np.array("7")])
 def test_anything_else_is_a_type_error(bad):
     x = Value(1)
     for use in (Value, ag.exp, lambda b: setattr(x, "data", b), lambda b: ag.dot([x], [b])):

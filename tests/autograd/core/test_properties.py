@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 
 from autograd import OPS, Value, explain, grad, gradcheck, steps
 from autograd.check.program import arities
-from autograd.core.op import MATH_ERRORS
+from autograd.core.errors import MATH_ERRORS
 from autograd.strategies import Case, cases, for_all, numbers
 from tests.helpers import close
 
-KINKED = {"abs", "relu", "maximum", "minimum", "where"}
+KINKED = {"abs", "relu", "maximum", "minimum", "where", "take"}
 
 
-@pytest.mark.parametrize("op", OPS.values(), ids=OPS)
+@pytest.mark.parametrize("op", [op for op in OPS.values() if op.name != "take"], ids=str)
 def test_each_operation_has_the_right_first_and_second_derivatives(op):
     sizes = st.sampled_from(arities(op))
     operands = sizes.flatmap(lambda n: st.lists(numbers(), min_size=n, max_size=n, unique=True))

@@ -3,6 +3,7 @@ import math
 import pytest
 
 from autograd import OPS, Op, Value, dot, topological_order
+from autograd.core.notation import arity
 from autograd.viz.formulas import in_symbols, rules
 
 a, b, c = Value(2.0, "a"), Value(3.0, "b"), Value(5.0, "c")
@@ -38,9 +39,9 @@ def test_built_in_rules_use_the_names_at_hand():
 
 @pytest.mark.parametrize("op", OPS.values(), ids=str)
 def test_every_built_in_rule_is_filled_in(op):
-    arity = 3 if op.name == "where" else 2 if op.name == "dot" else len(op.formula)
-    written = rules_of(op(*[a, b, c][:arity]))
-    assert len(written) == arity
+    count = arity(op).start
+    written = rules_of(Value(1.0, "", op, (a, b, c)[:count], (2.0, 3.0, 5.0)[:count]))
+    assert len(written) == count
     assert all(rule and "{" not in rule for rule in written)
 
 
