@@ -50,7 +50,7 @@ def gradients(root: Value) -> dict[Value, float]:
     for node, upstream in reversed(grads.items()):
         if node.op is not None:
             for operand, slope in zip(node.operands, node.op.slopes(node._data, node.numbers)):
-                if type(operand) is not float:  # a plain number needs no gradient
+                if isinstance(operand, Value):
                     grads[operand] += upstream * slope
     return grads
 
