@@ -4,14 +4,14 @@ from nn.activations import ReLU, Sigmoid, Tanh
 from nn.containers import Flatten, Sequential
 from nn.conv import Conv2d, conv2d
 from nn.dense import MLP, Layer, Linear, Neuron
-from nn.history import History
 from nn.losses import binary_cross_entropy, cross_entropy, hinge, mse, softmax
 from nn.module import Module
 from nn.optimizers import SGD, Adam, Optimizer
 from nn.pooling import AvgPool2d, MaxPool2d
 from nn.recurrent import RNNCell
 from nn.storage import load, save
-from nn.training import fit, predict
+from nn.training.fitting import fit, predict
+from nn.training.history import History
 
 __all__ = [
     "MLP",

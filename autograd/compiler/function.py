@@ -101,7 +101,7 @@ class Compiled:
         v4 = 3 * v3
         return v2, v4
         """
-        return self._variant(split(args, []), gradient, 0, args).tape.program
+        return self._variant(split(args, []), gradient, 0, args).program
 
     def _variant(self, layout: Layout, gradient: bool, lanes: int, args: Any) -> Variant:
         key = layout, gradient, lanes

@@ -1,17 +1,14 @@
 """A function compiled for one layout of its arguments."""
 
-import threading
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 from autograd.compiler.errors import TraceError
 from autograd.compiler.layout import Floats, Layout, numbers_in, reader
-from autograd.compiler.native import unrolled
-from autograd.compiler.native.driver import Sweep
-from autograd.compiler.native.kernel import kernel
-from autograd.compiler.native.tape import Tape, new_memory
-from autograd.compiler.tracing.trace import Recorder, trace
+from autograd.compiler.native.descent import Descent
+from autograd.compiler.native.runner import Runner
+from autograd.compiler.program import Program
+from autograd.compiler.tracing.trace import Recorder, recording, trace
 from autograd.compiler.tracing.watch import Watch
 from autograd.core.value import Value
 
@@ -36,45 +33,52 @@ class Variant:
         if gradient:
             self.results = Layout(tuple, (), (self.results, layout))
         self.read = reader(self.results)
-        if lanes:
-            program.inputs.append(program.source("input"))  # the sweep's shares, unused here
-        self.tape = tape = Tape(program, lanes or 1, program.inputs if lanes else ())
-        self._memory = new_memory(tape.size)
-        tape.write_constants(self._memory)
-        self._outputs = self._memory[tape.outputs.start : tape.outputs.stop]
-        self._native = kernel(1)
-        self._run = partial(self._native.call, tape.prologue.ctypes.data, self._memory.ctypes.data)
-        self._lock, self._calls = threading.Lock(), 0
-
-    def run(self, chunks: list[Any]) -> Floats | None:
-        """Compute the outputs for one call, or None if a number was not finite."""
-        with self._lock:
-            self._calls += 1
-            if self._calls == unrolled.AFTER_CALLS and len(self.tape.prologue) in unrolled.LENGTHS:
-                self._native = unrolled.unroll(self.tape)
-                self._run = partial(self._native.call, self._memory.ctypes.data)
-            start = self.tape.inputs.start
-            for chunk in chunks:
-                self._memory[start : (start := start + len(chunk))] = chunk
-            self.tape.write_leaves(self._memory)
-            return None if self._run() else self._outputs.copy()
+        self.program, self._runner = program, Runner(program, lanes)
+        self.run = self._runner.run
 
     def map(self, sources: Sequence[Floats], eagerly: Callable[[int], Any]) -> Floats:
         """Compute a row of outputs for each example, `eagerly` where a number is not finite."""
-        count, position = len(sources[0]), 0
-        sweep = Sweep(self.tape, sources, None, count)
-        while position < count:
-            with self._lock:
-                self.tape.write_leaves(self._memory)
-                position, failed = sweep.advance(self._memory, position, self.tape.prologue)
-            if failed:
-                for i in range(position, position := min(position + self.tape.lanes, count)):
-                    try:
-                        sweep.results[i] = numbers_in(eagerly(i))[1]
-                    except Exception as error:
-                        error.add_note(f"at example {i}")
-                        raise
-        return sweep.results
+
+        def row(i: int) -> Floats:
+            try:
+                return numbers_in(eagerly(i))[1]
+            except Exception as error:
+                error.add_note(f"at example {i}")
+                raise
+
+        return self._runner.map(sources, row)
+
+
+class Training:
+    """Gradient descent on `loss(*example)`."""
+
+    def __init__(
+        self,
+        loss: Callable[..., Any],
+        layout: Layout,
+        params: Sequence[Value],
+        lanes: int,
+        example: Callable[[], Any],
+    ) -> None:
+        def gradients(recorder: Recorder, _: list[Value], result: Any) -> list[Value]:
+            for param in params:
+                recorder.line(param)
+            return recorder.adjoints(result * recorder.input(), list(params))
+
+        program, _ = trace(loss, layout, example, gradients)
+        self.watch, self.descent = Watch(loss), Descent(program, params, lanes)
+
+
+def trace_rule(rule: Callable[..., Any], count: int) -> Program:
+    """Trace an optimizer's rule for one weight."""
+    with recording() as recorder:
+        steps, gradient, weight, *memory = [recorder.input() for _ in range(2 + count)]
+        step = steps + 1
+        results = list(rule(step)(weight, gradient, *memory))
+        if len(results) != count:
+            raise TraceError(f"the optimizer's rule must return {count} numbers")
+        recorder.program.outputs = list(map(recorder.line, [step, *results]))
+    return recorder.program
 
 
 class NotOneNumber(TraceError, TypeError):

@@ -18,7 +18,7 @@ import autograd as ag
 import nn
 from autograd import Value
 from autograd.compiler.native.tape import Tape
-from nn.trainer import Trainer
+from nn.training.trainer import Trainer
 from tests.helpers import close, data, reference
 
 both = pytest.mark.parametrize("jit", [False, True], ids=["eager", "compiled"])

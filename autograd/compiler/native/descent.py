@@ -1,45 +1,35 @@
 """Whole training steps in native code: forward, backward and the optimizer's update."""
 
+import copy
 import threading
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from autograd.compiler.errors import TraceError
-from autograd.compiler.layout import Layout
 from autograd.compiler.native.driver import Sweep, update_lanes
 from autograd.compiler.native.kernel import OPCODES
 from autograd.compiler.native.tape import Tape, new_memory
 from autograd.compiler.native.tiles import plan_tiles
-from autograd.compiler.tracing.trace import Recorder, recording, trace
-from autograd.compiler.tracing.watch import Watch
+from autograd.compiler.program import Program
 from autograd.core.value import Value
 
 
 class Descent:
-    """Gradient descent on `loss(*example)`, with the weights held in native memory.
+    """Gradient descent on a program, with the weights held in native memory.
 
     That memory has the gradients, the weights, the loss's tape, and then what the optimizer
     needs. `load` brings the weights in, `advance` trains, and `store` reads them out.
     """
 
-    def __init__(
-        self,
-        loss: Callable[..., Any],
-        layout: Layout,
-        params: Sequence[Value],
-        lanes: int,
-        example: Callable[[], Any],
-    ) -> None:
-        lines: list[int] = []
-
-        def gradients(recorder: Recorder, _: list[Value], result: Any) -> list[Value]:
-            lines.extend(map(recorder.line, params))
-            return recorder.adjoints(result * recorder.input(), list(params))
-
-        program, _ = trace(loss, layout, example, gradients)
-        self.watch = Watch(loss)
+    def __init__(self, program: Program, params: Sequence[Value], lanes: int) -> None:
+        """`program` takes an example's numbers and then its share of the batch. It returns the
+        loss, and then the slope of share * loss along each of `params`, which are among its leaves.
+        """
+        line_of = {leaf: line for line, leaf in program.leaves.items()}
+        lines = [line_of[param] for param in params]
+        program = copy.copy(program)
+        for name, part in vars(program).items():
+            setattr(program, name, copy.copy(part))
         self.params, self.lock = list(params), threading.Lock()
         plan = plan_tiles(program, program.outputs[1:])
         del program.outputs[1:]
@@ -53,10 +43,11 @@ class Descent:
         self.loaded = False
         """Whether the memory holds whole weights, which an interrupted `load` does not leave."""
 
-    def load(
-        self, rule: Callable[..., Any], steps: int, columns: Sequence[Sequence[float]]
-    ) -> None:
-        """Take over the weights and memory (`columns`) of an optimizer with this `rule`."""
+    def load(self, rule: Program, steps: int, columns: Sequence[Sequence[float]]) -> None:
+        """Take over the weights and memory (`columns`) of an optimizer with this `rule`.
+
+        It maps (steps so far, gradient, weight, *memory) to (steps + 1, weight, *memory).
+        """
         self.loaded = False
         span, tail = self._span, self.tape.size + -self.tape.size % 8
         self._starts = [span, *range(tail, tail + (len(columns) - 1) * span, span)]
@@ -76,22 +67,15 @@ class Descent:
         self._changing = slice(0, 2 * span), slice(tail, self._counter + 1)
         self.loaded = True
 
-    def _compile_update(self, rule: Callable[..., Any]) -> Tape:
-        """Trace the rule for one weight, and repeat its code for each row of weights."""
-        lanes, count = update_lanes(), len(self._starts)
-        with recording() as recorder:
-            steps, gradient, weight, *memory = [recorder.input() for _ in range(2 + count)]
-            step = steps + 1
-            results = [*rule(step)(weight, gradient, *memory), 0.0]  # the 0 clears the gradient
-            if len(results) != count + 1:
-                raise TraceError(f"the optimizer's rule must return {count} numbers")
-            program = recorder.program
-            lines = list(map(recorder.line, results))
-            # An input that is returned as it is needs a copy, as it may be overwritten first.
-            program.outputs = [
-                program.emit("finite", i) if i in program.inputs else i for i in lines
-            ]
-            program.checks.append(counted := recorder.line(step))
+    def _compile_update(self, rule: Program) -> Tape:
+        """Repeat the code of the rule, which is for one weight, for each row of weights."""
+        lanes, program = update_lanes(), copy.copy(rule)
+        for name, part in vars(program).items():
+            setattr(program, name, copy.copy(part))
+        counted, *lines = *program.outputs, program.constant(0.0)  # the 0 clears the gradient
+        # An input that is returned as it is needs a copy, as it may be overwritten first.
+        program.outputs = [program.emit("finite", i) if i in program.inputs else i for i in lines]
+        program.checks.append(counted)
 
         # Negative offsets stand for the rows that move along with the block of weights.
         counter, *varying = program.inputs

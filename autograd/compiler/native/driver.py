@@ -9,7 +9,7 @@ import numpy as np
 from llvmlite import ir
 from numpy.typing import NDArray
 
-from autograd.compiler.layout import Floats
+from autograd.compiler.native import Floats
 from autograd.compiler.native.emit import (
     DOUBLE,
     INT,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from autograd.compiler.layout import Floats
+from autograd.compiler.native import Floats
 from autograd.compiler.native.fusion import fuse
 from autograd.compiler.native.kernel import OPCODES, group_size
 from autograd.compiler.program import Program

@@ -165,14 +165,14 @@ def test_other_vector_widths_train_to_the_same_weights(width):
 import numpy as np
 from autograd.compiler.native import emit
 emit.vector_width = lambda: {width}
-import nn, nn.trainer
+import nn, nn.training.trainer
 xs, found = np.random.default_rng(0).normal(size=(45, 11)), []
 for jit in False, True:
     model = nn.MLP(11, [7, 3, 1], "tanh", rng=0)
     for size in 3, 37:
         nn.fit(model, xs, xs[:, 0], epochs=2, batch_size=size, seed=0, jit=jit)
     found.append([p.data for p in model.parameters()])
-    nn.trainer.Trainer.step = None
+    nn.training.trainer.Trainer.step = None
 np.testing.assert_allclose(*found, rtol=1e-9)
 """
     subprocess.run([sys.executable, "-W", "error", "-c", code], check=True)

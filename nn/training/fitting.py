@@ -11,12 +11,12 @@ from autograd import TraceError, Value
 from autograd.compiler import require_extra
 from autograd.core.observing import observing
 from autograd.nested import map_nested
-from nn.history import History
 from nn.losses import mse
 from nn.module import Module
 from nn.optimizers import Adam, Optimizer
 from nn.shapes import in_order, is_sequence, whole
-from nn.trainer import ExampleLoss, Trainer
+from nn.training.history import History
+from nn.training.trainer import ExampleLoss, Trainer
 
 T = TypeVar("T")
 
@@ -114,7 +114,7 @@ class _Engine:
         if self.jit:
             try:
                 require_extra()
-                from nn import compiled as module
+                from nn.training import compiled as module
 
                 return compiled(module)
             except (ImportError, TraceError) as error:

@@ -12,10 +12,10 @@ from autograd.compiler.layout import Floats, Layout, as_arguments, stack
 from autograd.compiler.native.descent import Descent
 from autograd.compiler.native.driver import Sweep
 from autograd.compiler.native.kernel import lanes_for
-from autograd.compiler.variant import Variant
+from autograd.compiler.variant import Training, Variant, trace_rule
 from nn.module import Module
 from nn.optimizers import Checkpoint, Optimizer
-from nn.trainer import ExampleLoss, Trainer
+from nn.training.trainer import ExampleLoss, Trainer
 
 _PER_SWEEP = 1 << 16  # examples; short epochs run many to a sweep, to keep Python out of the loop
 
@@ -29,14 +29,18 @@ def train(trainer: Trainer, epochs: int) -> None:
     layout, lanes = Layout(tuple, (), layouts), lanes_for(trainer.batch_size)
     objective = trainer.objective
     key = layout, lanes, id(objective.loss), tuple(map(id, optimizer.params))
-    descent = _cache(objective.model).get(
-        key,
-        lambda: Descent(
-            objective, layout, optimizer.params, lanes, lambda: (trainer.xs[0], trainer.ys[0])
-        ),
+    descent = (
+        _cache(objective.model)
+        .get(
+            key,
+            lambda: Training(
+                objective, layout, optimizer.params, lanes, lambda: (trainer.xs[0], trainer.ys[0])
+            ),
+        )
+        .descent
     )
     with descent.lock:
-        descent.load(optimizer.rule, *optimizer.checkpoint())
+        descent.load(trace_rule(optimizer.rule, 1 + len(optimizer.memory)), *optimizer.checkpoint())
         try:
             for done in range(0, epochs, group := max(_PER_SWEEP // size, 1)):
                 order = _order(trainer, min(group, epochs - done))
@@ -74,7 +78,9 @@ def _run(
             end = position + min(sweep.batch, size - position % size)
             optimizer.restore(Checkpoint(*descent.store()))
             losses[position:end] = trainer.step(order[position:end].tolist())
-            descent.load(optimizer.rule, *optimizer.checkpoint())
+            descent.load(
+                trace_rule(optimizer.rule, 1 + len(optimizer.memory)), *optimizer.checkpoint()
+            )
             position = reach(end)
 
 

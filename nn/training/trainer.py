@@ -9,8 +9,8 @@ from typing import Any
 import autograd
 from autograd import Value
 from autograd.nested import flatten
-from nn.history import History
 from nn.optimizers import Optimizer
+from nn.training.history import History
 
 _PER_GRAPH = 32  # examples; a larger batch is several graphs, so memory does not grow with it
 

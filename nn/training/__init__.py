@@ -1,0 +1,1 @@
+"""The training loop: `fit` and `predict`, eager and compiled."""
