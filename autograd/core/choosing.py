@@ -140,7 +140,8 @@ def _extreme(pick: Callable[[Sequence[float]], float]) -> Callable[..., float]:
     return lambda *xs: math.nan if any(map(math.isnan, xs)) else pick(xs)
 
 
-def _first_match(y: Any, *xs: Any) -> list[Any]:
+def first_match(y: Any, *xs: Any) -> list[Any]:
+    """Give a slope of 1 to the first of `xs` that equals `y`, and 0 to the others."""
     slopes, unclaimed = [], 1.0
     for x in xs:
         slopes.append(slope := unclaimed * (x == y))
@@ -148,5 +149,5 @@ def _first_match(y: Any, *xs: Any) -> list[Any]:
     return slopes
 
 
-maximum = row("maximum", _extreme(max), _first_match, "[{x} is the largest]")
-minimum = row("minimum", _extreme(min), _first_match, "[{x} is the smallest]")
+maximum = row("maximum", _extreme(max), first_match, "[{x} is the largest]")
+minimum = row("minimum", _extreme(min), first_match, "[{x} is the smallest]")

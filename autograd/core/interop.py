@@ -5,6 +5,7 @@ from typing import Any, NoReturn, Self
 lazy from decimal import Decimal
 
 from autograd.nested import plain
+lazy from autograd.core import arrays
 
 
 class NotReal(TypeError, ValueError):
@@ -72,6 +73,12 @@ class PythonNumber:
     def conjugate(self) -> Self:
         """Return the Value itself, as for any real number. `np.var` and `np.std` call this."""
         return self
+
+    def __array_ufunc__(self, *args: Any, **options: Any) -> Any:
+        return arrays.apply_ufunc(*args, **options)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        return arrays.apply_function(function, args, options)
 
     real = property(conjugate)
     imag = 0.0

@@ -12,14 +12,13 @@ if TYPE_CHECKING:
     from autograd.core.op import Op
 
 
-def add_methods(op: Op, names: list[str]) -> None:
-    """Make `op` a method under each of `names`, and under its own unless it takes lists."""
+def add_methods(op: Op) -> None:
+    """Make `op` a method under its name and its aliases, unless it takes lists."""
     if op.infix:
-        (name,) = names
-        setattr(Value, name, _operator(op))
-        setattr(Value, name.replace("__", "__r", 1), _reflected(op))
+        setattr(Value, op.aliases, _operator(op))
+        setattr(Value, op.aliases.replace("__", "__r", 1), _reflected(op))
     elif not op.lists:
-        for name in op.name, *names:
+        for name in op.name, *op.aliases.split():
             setattr(Value, name, _function(op))
 
 

@@ -12,6 +12,8 @@ from autograd.core.methods import add_methods, each_element
 from autograd.core.observing import observing
 from autograd.core.value import Scalar, Value
 
+type Rule = Callable[..., Sequence[Any]]
+
 OPS: dict[str, Op] = {}
 """The table: every built-in operation, by name."""
 
@@ -28,13 +30,15 @@ class Op:
 
     name: str
     forward: Callable[..., Any]
-    partials: Callable[..., Sequence[Any]]
+    partials: Rule
     formula: Sequence[str] = ()
     """Each slope as a student writes it: `{y}` is the result, `{a}` to `{c}` the first operands,
     `{x}` the one at hand and `{partner}` what `dot` multiplies it by. The last serves the rest."""
     domain: str = ""
     """What to say if `forward` fails."""
     _: KW_ONLY
+    aliases: str = ""
+    """Further names for its method on `Value`, such as Python's `__add__` or NumPy's `arctan`."""
     infix: int = 0
     """For a sign that stands between its operands, how tightly it binds."""
     lists: int = 0
@@ -98,14 +102,9 @@ def _look_up(name: str) -> Op:
 
 
 def row(
-    name: str,
-    forward: Callable[..., Any],
-    partials: Callable[..., Sequence[Any]],
-    *formula: str,
-    methods: str = "",
-    **details: Any,
+    name: str, forward: Callable[..., Any], partials: Rule, *formula: str, **details: Any
 ) -> Op:
-    """Add an operation to the table, and to `Value` under its name and any other `methods`."""
+    """Add an operation to the table, and its method to `Value`."""
     OPS[name] = op = Op(name, forward, partials, formula, **details)
-    add_methods(op, methods.split())
+    add_methods(op)
     return op

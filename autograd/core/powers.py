@@ -48,7 +48,7 @@ power = row(
     math.pow,
     _power_slopes,
     *("{b}·{a}^({b} − 1)", "{y}·ln({a})"),
-    methods="__pow__",
+    aliases="__pow__",
     infix=POWER,
     domain="a negative base needs a whole exponent, and a base of 0 one that is not negative",
 )

@@ -16,16 +16,16 @@ from autograd.core.value import Scalar
 
 # fmt: off
 add = row("+", operator.add, lambda y, a, b: (1.0, 1.0), "1", "1",
-          methods="__add__", infix=SUM)
+          aliases="__add__", infix=SUM)
 subtract = row("-", operator.sub, lambda y, a, b: (1.0, -1.0), "1", "−1",
-               methods="__sub__", infix=SUM)
+               aliases="__sub__", infix=SUM)
 multiply = row("*", operator.mul, lambda y, a, b: (b, a), "{b}", "{a}",
-               methods="__mul__", infix=PRODUCT)
+               aliases="__mul__", infix=PRODUCT)
 # -a / b**2 is the same on paper, but the square overflows long before the slope does.
 divide = row("/", operator.truediv, lambda y, a, b: (1 / b, -y / b), "1/{b}", "−{a}/{b}²",
-             methods="__truediv__", infix=PRODUCT, domain="division by zero")
-negate = row("neg", operator.neg, lambda y, x: (-1.0,), "−1", methods="__neg__")
-absolute = row("abs", abs, lambda y, x: (1.0 * (x > 0) - (x < 0),), "sign({x})", methods="__abs__")
+             aliases="__truediv__", infix=PRODUCT, domain="division by zero")
+negate = row("neg", operator.neg, lambda y, x: (-1.0,), "−1", aliases="__neg__")
+absolute = row("abs", abs, lambda y, x: (1.0 * (x > 0) - (x < 0),), "sign({x})", aliases="__abs__")
 # fmt: on
 
 
