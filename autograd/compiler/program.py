@@ -1,26 +1,49 @@
 """A traced function as a flat list of lines, in the few operations that the kernel runs."""
 
+import copy
 import math
-from collections.abc import Callable, Iterable
-from functools import partial, reduce
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial, reduce
 from itertools import compress
 
-from autograd.core.op import OPS
+from autograd.compiler.native.libm import c_function, math_name
+from autograd.core.op import OPS, Op
 from autograd.core.value import Value
 
 Line = tuple[str, tuple[int, ...]]
 """An operation, and the lines whose results it takes."""
 
-CAN_FAIL = frozenset({"/", "**", "exp", "log", "sqrt", "sin", "cos", "finite"})
-"""The kernel stops where one of these gives a number that is not finite: eager code may raise."""
-
 COMPARISONS = frozenset({"lt", "le", "eq", "ne"})
+_OWN_CODE = {"+", "-", "*", "/", "neg", "abs", "relu", "sigmoid", "sech2", "where", "dot"}
+
+
+@cache
+def _is_native(op: Op) -> bool:
+    return op.name in _OWN_CODE or op.name in _REWRITES or c_function(op) is not None
+
+
+def compiles(op: Op) -> bool:
+    """Tell whether a program takes `op` as it is. If not, its `forward` must be traced through."""
+    if OPS.get(op.name) is op:
+        return _is_native(op)
+    return op.name == "noise" and op.forward.__module__ == "autograd.core.noise"
+
+
+@cache
+def _can_fail(op: Op) -> bool:
+    """Tell whether eager code may raise where compiled code gets a number that is not finite."""
+    return bool(op.domain or math_name(op)) and op.forward is not math.tanh
 
 
 class Program:
-    """Lines in the order that they run. A line is known by its index, and is never repeated."""
+    """Lines in the order that they run. A line is known by its index, and is never repeated.
 
-    def __init__(self) -> None:
+    A run *fails* if a check is not finite or, in a `strict` program, an output. Eager code then
+    takes over, to raise its own error or to give its own answer.
+    """
+
+    def __init__(self, strict: bool = True) -> None:
+        self.strict = strict
         self.lines: list[Line] = []
         self.inputs: list[int] = []
         self.outputs: list[int] = []
@@ -28,7 +51,6 @@ class Program:
         self.leaves: dict[int, Value] = {}
         """The Values that the function closes over, to be read on each call."""
         self.checks: list[int] = []
-        """Lines that must run even if no output needs them, because they can fail."""
         self._known: dict[object, int] = {}
 
     def source(self, kind: str) -> int:
@@ -53,6 +75,40 @@ class Program:
         if index == len(self.lines):
             self.lines.append(line)
         return index
+
+    def apply(self, op: Op, args: Sequence[int], guard: int | None = None) -> int:
+        """Emit an operation that `compiles`, and check it where `guard` is not 0."""
+        line = self.emit(op.name, *args)
+        if op.name == "take":
+            self.require(_is_index(self, args[0], len(args) - 1), guard)
+        elif self.strict and _can_fail(op):
+            self._check(line, guard)
+        return line
+
+    def require(self, condition: int, guard: int | None = None) -> None:
+        """Make a run fail where `condition` is 0 and `guard` is not, strict or no."""
+        self._check(self.emit("where", condition, *map(self.constant, (0.0, math.nan))), guard)
+
+    def _check(self, line: int, guard: int | None) -> None:
+        self.checks.append(
+            line if guard is None else self.emit("where", guard, line, self.constant(0.0))
+        )
+
+    def same_as(self, other: Program) -> bool:
+        """Tell whether both compute the same from the same Values, so that one tape serves both."""
+
+        def parts(p: Program) -> tuple[object, ...]:
+            constants = {i: x.hex() for i, x in p.constants.items()}
+            leaves = {i: id(leaf) for i, leaf in p.leaves.items()}
+            return p.strict, p.inputs, p.outputs, p.checks, constants, leaves, p.lines
+
+        return parts(self) == parts(other)
+
+    def copy(self) -> Program:
+        """Return a program with the same lines, which can be added to without changing this one."""
+        twin = Program()
+        vars(twin).update({name: copy.copy(part) for name, part in vars(self).items()})
+        return twin
 
     def uses(self, wanted: Iterable[int], lines: list[Line] | None = None) -> list[int]:
         """Count each line's uses on the way to the `wanted` lines and the checks. 0 means dead."""
@@ -103,7 +159,7 @@ def _multiply(p: Program, a: int, b: int) -> int | None:
 
 def _power(p: Program, a: int, b: int) -> int | None:
     if p.constants.get(b) == 2:
-        return p.emit("finite", p.emit("*", a, a))
+        return p.emit("*", a, a)
     return a if p.constants.get(b) == 1 else None
 
 
@@ -114,7 +170,23 @@ def _fold(op: str, p: Program, *xs: int) -> int:
     return reduce(partial(p.emit, op), xs)
 
 
+def _is_index(p: Program, i: int, count: int) -> int:
+    if count >= 2 and p.lines[i][0] in COMPARISONS:
+        return p.constant(1.0)
+    whole = p.emit("-", p.emit("+", i, big := p.constant(2.0**52)), big)
+    within = p.emit("*", p.emit("le", p.constant(0.0), i), p.emit("lt", i, p.constant(count + 0.0)))
+    return p.emit("*", within, p.emit("eq", whole, i))
+
+
+def _where(p: Program, condition: int, a: int, b: int) -> int | None:
+    if condition in p.constants:
+        return a if p.constants[condition] else b
+    return None
+
+
 def _take(p: Program, i: int, *xs: int) -> int:
+    if len(xs) >= 2 and p.lines[i][0] in COMPARISONS:
+        return p.emit("where", i, xs[1], xs[0])
     chosen = p.constant(math.nan)
     for k, x in enumerate(xs):
         chosen = p.emit("where", p.emit("eq", i, p.constant(float(k))), x, chosen)
@@ -134,7 +206,8 @@ def _logsumexp(p: Program, *xs: int) -> int:
     is_top = [p.emit("eq", x, top) for x in xs]
     small = [p.emit("-", share, one) for share, one in zip(shares, is_top, strict=True)]
     ties = p.emit("sum", *is_top, p.constant(-1.0))
-    return p.emit("+", top, p.emit("log1p", p.emit("sum", *small, ties)))
+    rest = p.emit("log1p", p.emit("sum", *small, ties))
+    return p.emit("where", p.emit("eq", rest, rest), p.emit("+", top, rest), top)  # top may be inf
 
 
 _REWRITES: dict[str, Callable[..., int | None]] = {
@@ -146,6 +219,7 @@ _REWRITES: dict[str, Callable[..., int | None]] = {
     "sum": lambda p, *xs: p.emit("dot", *[p.constant(1.0)] * len(xs), *xs),
     "maximum": partial(_fold, "max"),
     "minimum": partial(_fold, "min"),
+    "where": _where,
     "take": _take,
     "softplus": _softplus,
     "logsumexp": _logsumexp,

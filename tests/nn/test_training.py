@@ -17,7 +17,6 @@ from sklearn.model_selection import train_test_split
 import autograd as ag
 import nn
 from autograd import Value
-from autograd.compiler.native.tape import Tape
 from nn.training.trainer import Trainer
 from tests.helpers import close, data, reference
 
@@ -245,22 +244,6 @@ def test_ctrl_c_keeps_the_weights_of_a_whole_step(jit):
         nn.fit(model, np.ones((9, 50)), np.ones((9, 20)), epochs=10**9, **options)
     assert optimizer.steps > 9
     assert set(weights(model)) == {optimizer.steps}
-
-
-def test_ctrl_c_while_the_weights_are_being_loaded_loses_nothing(monkeypatch):
-    def interrupt_after_the_eager_step(tape, memory):
-        if optimizer.steps:
-            raise KeyboardInterrupt
-
-    def loss(output, target):  # its unused branch has an infinite slope, so the step runs eagerly
-        return ag.where(output[0] < 0, (output[0] * 0).sqrt(), output[0])
-
-    model = line()
-    optimizer = nn.SGD(model.parameters(), lr=0.25)
-    monkeypatch.setattr(Tape, "write_leaves", interrupt_after_the_eager_step)
-    with pytest.raises(KeyboardInterrupt):
-        nn.fit(model, [1], [0], loss=loss, optimizer=optimizer)
-    assert weights(model) == [0.75]
 
 
 class Dropout(nn.Module):

@@ -5,6 +5,9 @@ import operator
 from collections.abc import Callable, Sequence
 
 from autograd.compiler.native.emit import DOUBLE, INT, Expr
+from autograd.compiler.native.libm import c_function
+from autograd.core.notation import arity
+from autograd.core.op import OPS
 
 # ln 2 and π/2 in parts. All but the last end in zero bits, so their whole multiples are exact.
 _LN2 = 0.6931471803691238, 1.9082149292705877e-10
@@ -103,6 +106,7 @@ ELEMENTWISE: dict[str, tuple[int, Callable[..., Expr]]] = {
     "ne": (2, lambda a, b: _one_if(a.differs(b), a)),
     "where": (3, lambda c, p, q: c.differs(0.0).pick(p, q)),
     "finite": (1, lambda x: x),
+    "copy": (1, lambda x: x),
     # Pairs of the above, from `fusion`.
     "+*": (3, lambda c, a, b: c + a * b),
     "-*": (3, lambda c, a, b: c - a * b),
@@ -112,13 +116,8 @@ ELEMENTWISE: dict[str, tuple[int, Callable[..., Expr]]] = {
 """Each operation's number of operands and its code."""
 
 FROM_LIBM = {
-    "**": (2, "llvm.pow"),
-    "log": (1, "llvm.log"),
-    "log1p": (1, "log1p"),
-    "sin": (1, "llvm.sin"),
-    "cos": (1, "llvm.cos"),
+    name: (arity(op)[0], address)
+    for name, op in OPS.items()
+    if name not in ELEMENTWISE and (address := c_function(op))
 }
-"""Operations that call the C library, as Python's `math` does, once for each lane.
-
-A row of sines or cosines uses `sine` instead, if no angle is beyond `SINE_LIMIT`.
-"""
+CAN_FAIL = {"finite"}

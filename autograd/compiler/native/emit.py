@@ -90,8 +90,12 @@ class Expr:
         """Convert each lane, with an instruction such as `bitcast` or `uitofp`."""
         return self.wrap(getattr(self.builder, instruction)(self.ir, vector(self.lanes, element)))
 
-    def call(self, name: str, *others: Expr | float) -> Expr:
+    def call(self, name: str | int, *others: Expr | float) -> Expr:
         """Call an LLVM intrinsic or a C maths function whose arguments all have this type."""
+        if isinstance(name, int):
+            kind = ir.FunctionType(DOUBLE, [DOUBLE] * (1 + len(others))).as_pointer()
+            function = self.builder.inttoptr(ir.Constant(INT, name), kind)
+            return self.wrap(self.builder.call(function, [self.ir, *(x.ir for x in others)]))
         if name.startswith("llvm."):
             name += ".f64" if self.lanes == 1 else f".v{self.lanes}f64"
         args = [self.ir, *(self.like(x).ir for x in others)]

@@ -18,6 +18,7 @@ from operator import add
 from llvmlite import ir
 
 from autograd.compiler.native.elementwise import (
+    CAN_FAIL,
     ELEMENTWISE,
     FROM_LIBM,
     QUARTER_TURNS,
@@ -36,7 +37,6 @@ from autograd.compiler.native.emit import (
     vector,
     vector_width,
 )
-from autograd.compiler.program import CAN_FAIL
 
 
 def group_size() -> int:

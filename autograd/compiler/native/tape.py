@@ -45,6 +45,8 @@ class Tape:
         destinations: Sequence[int] | None = None,
         tiles: Sequence[Instruction] = (),
     ) -> None:
+        program = program.copy()
+        program.checks = [program.emit("finite", i) for i in program.checks]
         self.program, self.lanes, self.size = program, lanes, start
         self.places, self._varying = dict(places or {}), set(varying)
         self._constants: list[tuple[int, int, float]] = []
@@ -60,7 +62,7 @@ class Tape:
         self.places.update(zip(copies, destinations or self.outputs, strict=True))
         ending = [
             *(
-                Instruction("finite", [c], [i])
+                Instruction("finite" if program.strict else "copy", [c], [i])
                 for c, i in zip(copies, program.outputs, strict=True)
             ),
             *tiles,

@@ -7,10 +7,9 @@ tens of thousands of calls.
 from functools import partial, reduce
 from operator import add
 
-from autograd.compiler.native.elementwise import ELEMENTWISE, FROM_LIBM
+from autograd.compiler.native.elementwise import CAN_FAIL, ELEMENTWISE, FROM_LIBM
 from autograd.compiler.native.emit import DOUBLE, INT, POINTER, Expr, Native
 from autograd.compiler.native.tape import Tape
-from autograd.compiler.program import CAN_FAIL
 
 AFTER_CALLS = 10_000
 LENGTHS = range(1_000, 60_000)

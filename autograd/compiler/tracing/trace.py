@@ -4,27 +4,27 @@ import math
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, NoReturn
 
 from autograd.compiler.errors import TraceError, user_line
 from autograd.compiler.layout import Layout, as_arguments
-from autograd.compiler.native.elementwise import ELEMENTWISE, FROM_LIBM
-from autograd.compiler.program import CAN_FAIL, Program
+from autograd.compiler.program import Program, compiles
 from autograd.compiler.tracing.watch import Watch
 from autograd.core.choosing import Undecided
 from autograd.core.derivatives import slope_matrix
 from autograd.core.interop import to_float
 from autograd.core.leaves import peek
 from autograd.core.modes import slope_graphs
+from autograd.core.notation import arity
 from autograd.core.observing import OBSERVER, observing
-from autograd.core.op import OPS, Op
+from autograd.core.op import Op
 from autograd.core.value import Value
 from autograd.nested import flatten
 
 MAX_NODES = 2_000_000
 MAX_EDGES = 20_000_000
-_BUILT_IN = frozenset(OPS.values())
-_OPERANDS = {name: count for name, (count, _) in [*ELEMENTWISE.items(), *FROM_LIBM.items()]}
+_arity = cache(arity)
 
 
 class Traced(Value):
@@ -106,14 +106,12 @@ class Recorder:
                 "pass included",
                 "Compile a smaller part, such as one example or a stretch of the loop.",
             )
-        if op in _BUILT_IN:
-            count = len(operands)
-            if _OPERANDS.get(op.name, count) != count or (op.name == "dot" and count % 2):
-                raise TypeError(f"{op.name} cannot take {count} operands")
-            line = program.emit(op.name, *map(self.line, operands))
+        if compiles(op):
+            if len(operands) not in _arity(op):
+                raise TypeError(f"{op.name} cannot take {len(operands)} operands")
+            lines = list(map(self.line, operands))
             # A rule also computes slopes that nobody wants, and those may fail harmlessly.
-            if op.name in CAN_FAIL and not self._in_rule:
-                program.checks.append(line)
+            line = program.emit(op.name, *lines) if self._in_rule else program.apply(op, lines)
         else:
             try:
                 line = self.line(op.forward(*operands))

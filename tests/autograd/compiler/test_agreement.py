@@ -12,6 +12,7 @@ import autograd as ag
 from autograd import OPS, Op, Value, grad, jit, strategies
 from autograd.compiler import function
 from autograd.compiler.native import unrolled
+from autograd.core.notation import arity
 from tests.helpers import close, data, reference
 
 FAILURES = (ValueError, ArithmeticError)
@@ -69,8 +70,7 @@ EDGES += [-x for x in EDGES[2:-1]]
 
 @pytest.mark.parametrize("name", OPS)
 def test_every_operation_at_the_edges_of_the_floats(name):
-    counts = {"where": 3, "dot": 2, "sum": 2, "logsumexp": 2, "maximum": 2, "minimum": 2}
-    count = counts.get(name, 1 if name[0].isalpha() else 2)
+    count = max(arity(OPS[name])[:2], key=lambda n: n == 2)
     points = [(a, b, 7.0)[:count] for a in EDGES for b in (EDGES if count > 1 else [0])]
     fast = jit(lambda *xs: OPS[name](*xs))
     for point in points:
