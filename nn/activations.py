@@ -1,18 +1,29 @@
 """Activations: by name for a neuron, and as modules for `Sequential`."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
-from autograd import Op, relu, sigmoid, softplus, tanh
+from autograd import Scalar, erfc, relu, sigmoid, softplus, tanh
 from nn.module import Module
-from nn.shapes import as_lists
+from nn.shapes import over_last_axes
 
-Activation = Callable[[Any], Any] | None
-_BY_NAME = {op.name: op for op in (relu, tanh, sigmoid, softplus)}
+type Activation = Callable[[Any], Any] | None
+
+
+def gelu(x: Scalar) -> Any:
+    """x·Φ(x), where Φ is the normal distribution. With 1 + erf, its left tail would round to 0."""
+    return 0.5 * x * erfc(x * -math.sqrt(0.5))
+
+
+_BY_NAME: dict[str, Activation] = {op.name: op for op in (relu, tanh, sigmoid, softplus)}
+_BY_NAME["gelu"] = gelu
 
 
 def resolve(activation: str | Activation) -> Activation:
-    """Accept a name, an `Op` or any function of one Value, or None for no activation."""
+    """Accept a name, an `Op`, a module or any function of one Value, or None for no activation."""
+    if isinstance(activation, type):
+        raise TypeError(f"the activation is a class: write {activation.__name__}()")
     if activation is None or callable(activation):
         return activation
     if str(activation).lower() not in _BY_NAME:
@@ -22,36 +33,56 @@ def resolve(activation: str | Activation) -> Activation:
     return _BY_NAME[activation.lower()]
 
 
-class _Elementwise(Module):
-    op: Op
+class Elementwise(Module):
+    """A module that does the same to every element, whatever the shape."""
+
+    def each(self, x: Scalar) -> Any:
+        """Compute one element's output."""
+        raise NotImplementedError
 
     def forward(self, x: Any) -> Any:
-        items, shape = as_lists(x, self)
-        return self._map(items, len(shape))
-
-    def _map(self, items: Any, depth: int) -> Any:
-        if depth > 1:
-            return [self._map(row, depth - 1) for row in items]
-        return list(map(self.op, items)) if depth else self.op(items)
+        return over_last_axes(self.each, x, (), self)
 
 
-class ReLU(_Elementwise):
+class ReLU(Elementwise):
     """max(0, x) of every element.
 
     >>> ReLU()([[-1, 2], [3, -4]])
     [[0.0, 2.0], [3.0, 0.0]]
     """
 
-    op = relu
+    each = staticmethod(relu)
 
 
-class Tanh(_Elementwise):
+class Tanh(Elementwise):
     """tanh(x) of every element."""
 
-    op = tanh
+    each = staticmethod(tanh)
 
 
-class Sigmoid(_Elementwise):
+class Sigmoid(Elementwise):
     """1 / (1 + exp(-x)) of every element."""
 
-    op = sigmoid
+    each = staticmethod(sigmoid)
+
+
+class GELU(Elementwise):
+    """A smooth ReLU: each element, times the chance that a standard normal number is below it.
+
+    >>> [round(y, 4) for y in GELU()([-1, 0, 1])]
+    [-0.1587, 0.0, 0.8413]
+    """
+
+    def __init__(self, approximate: str = "none") -> None:
+        if approximate not in ("none", "tanh"):
+            raise ValueError(f"approximate must be 'none' or 'tanh', got {approximate!r}")
+        self.approximate = approximate
+
+    def each(self, x: Scalar) -> Any:
+        if self.approximate == "none":
+            return gelu(x)
+        # GPT-2 writes (1 + tanh(u)) / 2, which is sigmoid(2u).
+        return x * sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x * x * x))
+
+    def __repr__(self) -> str:
+        return "GELU()" if self.approximate == "none" else "GELU(approximate='tanh')"

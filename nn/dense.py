@@ -8,7 +8,7 @@ from autograd import Scalar, Value, matvec, relu
 from nn import initial
 from nn.activations import Activation, resolve
 from nn.module import Module
-from nn.shapes import as_vector, is_sequence, whole
+from nn.shapes import as_vector, is_sequence, over_last_axes, whole
 
 
 def affine(
@@ -114,13 +114,19 @@ class Layer(Module):
 
 
 class Linear(Layer):
-    """W x + b. It cannot see what follows it, so its weights start at the scale for a ReLU."""
+    """W x + b, of a vector or of each row of a sequence.
+
+    It cannot see what follows it, so its weights start at the scale for a ReLU.
+    """
 
     def __init__(
         self, in_features: int, out_features: int, bias: bool = True, rng: Any = None
     ) -> None:
         variance = initial.he(whole(in_features, "in_features"))
         super().__init__(in_features, out_features, None, bias, rng, variance=variance)
+
+    def forward(self, x: Any) -> Any:
+        return over_last_axes(super().forward, x, (len(self.neurons[0].w),), self)
 
     def __repr__(self) -> str:
         bias = "" if self.bias else ", bias=False"

@@ -32,6 +32,11 @@ def weights(shape: tuple[int, ...], variance: float, rng: Any) -> list[Any]:
     return [Value(rng.uniform(-limit, limit)) for _ in range(shape[0])]
 
 
+def filled(shape: tuple[int, ...], number: float) -> list[Any]:
+    """Make nested lists of leaves that all start at `number`."""
+    return [filled(shape[1:], number) if shape[1:] else Value(number) for _ in range(shape[0])]
+
+
 def zeros(count: int) -> list[Value]:
     """Make biases."""
-    return [Value(0.0) for _ in range(count)]
+    return filled((count,), 0.0)

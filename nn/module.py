@@ -4,10 +4,11 @@ from abc import ABCMeta
 from collections.abc import Iterable, Iterator, Mapping
 from math import isfinite
 from reprlib import recursive_repr
-from typing import Any
+from typing import Any, Self
 
 from autograd import Value
 from autograd.core.leaves import clear_grads, read_data, write_data
+from nn.context import current_run
 from nn.search import attributes, search
 from nn.shapes import as_flat, as_lists, show
 
@@ -41,12 +42,39 @@ class Module(metaclass=_Labelling):
     (7.0, {'slope': 2.0, 'offset': 1.0})
     """
 
+    _training = True
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.forward(*args, **kwargs)
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         """Compute the output for one example."""
         raise NotImplementedError(f"{type(self).__name__} must define forward()")
+
+    @property
+    def training(self) -> bool:
+        """Whether to behave as in training. While `fit` or `predict` runs the model, it decides."""
+        run = current_run()
+        return self._training if run is None else run.switched.get(id(self), run.training)
+
+    @training.setter
+    def training(self, mode: bool) -> None:
+        if run := current_run():
+            run.switched[id(self)] = mode
+        else:
+            self._training = mode
+
+    def train(self, mode: bool = True) -> Self:
+        """Set `training`, here and in every module within."""
+        if not isinstance(mode, bool):
+            raise TypeError(f"train takes True or False, got {mode!r:.40}. To learn, call nn.fit")
+        for _, module in self.named_modules():
+            module.training = mode
+        return self
+
+    def eval(self) -> Self:
+        """Turn `training` off, and dropout with it."""
+        return self.train(False)
 
     def _members(self) -> Iterable[tuple[str, Any]]:
         """Name each submodule, and each tensor: a leaf, or nested lists of leaves."""

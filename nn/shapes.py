@@ -1,7 +1,8 @@
 """Turn what users pass as an example or a size into plain lists and ints, or say what is wrong."""
 
 import operator
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Set
+from math import prod
 from typing import Any
 
 from autograd import Scalar, Value
@@ -59,6 +60,28 @@ def as_flat(x: Any, who: object) -> list[Scalar]:
     for _ in shape[1:]:
         items = [item for row in items for item in row]
     return items if shape else [items]
+
+
+def as_rows(x: Any, size: int, who: object) -> list[list[Scalar]]:
+    """Cut the elements of `x`, in row-major order, into rows of `size`."""
+    items = as_flat(x, who)
+    return [items[i : i + size] for i in range(0, len(items), size)]
+
+
+def over_last_axes(f: Callable[[Any], Any], x: Any, last: tuple[int, ...], who: object) -> Any:
+    """Apply `f` to each part of `x` that has the shape `last`, such as each row of a sequence."""
+    items, shape = as_lists(x, who)
+    if not shape and last == (1,):
+        return f([items])
+    depth = len(shape) - len(last)
+    if depth < 0 or shape[depth:] != last:
+        hint = ": see Flatten" if prod(shape) == prod(last) else ""
+        raise ValueError(f"{who} takes {show(last)} inputs, got {show(shape)}{hint}")
+
+    def descend(part: Any, depth: int) -> Any:
+        return [descend(item, depth - 1) for item in part] if depth else f(part)
+
+    return descend(items, depth)
 
 
 def show(shape: tuple[int, ...]) -> str:

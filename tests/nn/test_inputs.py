@@ -17,7 +17,7 @@ def test_a_data_frame_gives_its_numbers_and_not_its_labels():
     assert nn.MaxPool2d(2)(TABLE) == [[8]]
     assert len(gradcheck(lambda m: m[0][1] * m[1][0], TABLE).partials) == 4
     with pytest.raises(ValueError, match="takes 2 inputs, got 2×2"):
-        layer(TABLE)
+        nn.Layer(2, 2)(TABLE)
 
 
 @pytest.mark.parametrize(

@@ -156,7 +156,7 @@ def test_only_the_last_layer_of_an_mlp_is_unwrapped():
     [
         (lambda: nn.Neuron(3)([1, 2]), r"Neuron\(3\) takes 3 inputs, got 2"),
         (lambda: nn.MLP(4, [2, 1])([1, 2, 3]), r"Layer\(4, 2\) takes 4 inputs, got 3"),
-        (lambda: nn.Linear(2, 1)(np.ones((2, 2))), "takes 2 inputs, got 2×2"),
+        (lambda: nn.Layer(2, 1)(np.ones((2, 2))), "takes 2 inputs, got 2×2"),
         (lambda: nn.RNNCell(2, 3)([1, 2], [0, 0]), "takes 3 hidden values, got 2"),
         (lambda: nn.Conv2d(1, 1, 1)([[[1, 2], [3]]]), "size 2, but item 1 has size 1"),
         (lambda: nn.MaxPool2d(1)([[[1, 2]], [[3]]]), "size 1×2, but item 1 has size 1×1"),
@@ -169,7 +169,7 @@ def test_only_the_last_layer_of_an_mlp_is_unwrapped():
         (lambda: nn.Conv2d(1, 1, 3, padding="full"), "'same' or 'valid'"),
         (lambda: nn.Conv2d(1, 1, 3, stride=0), "stride must be at least 1"),
         (lambda: nn.MLP(2, [0, 1]), "at least 1"),
-        (lambda: nn.MLP(2, [1], activation="gelu"), "unknown activation 'gelu'"),
+        (lambda: nn.MLP(2, [1], activation="swish"), "unknown activation 'swish'"),
     ],
 )
 def test_wrong_sizes_are_named(use, message):

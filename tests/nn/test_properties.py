@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import nn
 from autograd import gradcheck
 from autograd.strategies import arrays, for_all, numbers
+from nn.context import run_example
 
 SIZES = st.integers(1, 3)
 PAIRS = st.tuples(SIZES, SIZES)
@@ -52,6 +53,38 @@ def recurrence(draw):
     return cell, scattered(draw, inputs), scattered(draw, hidden)
 
 
+def memory(draw):
+    inputs, hidden = draw(SIZES), draw(st.integers(1, 2))
+    cell = nn.LSTMCell(inputs, hidden, draw(st.booleans()))
+    return cell, scattered(draw, inputs), scattered(draw, 2, hidden)
+
+
+class Closed(nn.Module):
+    """A layer as a function of its numbers alone: with fixed tokens, and a fixed mask."""
+
+    def __init__(self, layer, *tokens):
+        self.layer, self.tokens = layer, tokens
+
+    def forward(self, *xs):
+        return run_example(self.layer, *self.tokens, *xs, training=True, key=0)
+
+
+def lookup(draw):
+    count = draw(SIZES)
+    tokens = draw(st.lists(st.integers(0, count - 1), min_size=1, max_size=4))
+    return (Closed(nn.Embedding(count, draw(SIZES)), tokens),)
+
+
+def dropout(draw):
+    return Closed(nn.Dropout(draw(st.floats(0, 0.9)))), scattered(draw, *draw(PAIRS))
+
+
+def norm(kind, draw):
+    shape = draw(st.lists(SIZES, min_size=1, max_size=2))
+    layer = kind(shape[draw(st.integers(0, len(shape) - 1)) :], 0.01, draw(st.booleans()))
+    return layer, scattered(draw, *shape)
+
+
 def elementwise(kind, draw):
     return kind(), scattered(draw, *draw(st.lists(st.integers(1, 2), min_size=1, max_size=3)))
 
@@ -70,9 +103,15 @@ LAYERS = {
     "MaxPool2d": partial(pooling, nn.MaxPool2d),
     "AvgPool2d": partial(pooling, nn.AvgPool2d),
     "RNNCell": recurrence,
+    "LSTMCell": memory,
+    "Embedding": lookup,
+    "Dropout": dropout,
+    "LayerNorm": partial(norm, nn.LayerNorm),
+    "RMSNorm": partial(norm, nn.RMSNorm),
     "Sequential": network,
 } | {
-    name: partial(elementwise, getattr(nn, name)) for name in ["ReLU", "Tanh", "Sigmoid", "Flatten"]
+    name: partial(elementwise, getattr(nn, name))
+    for name in ["ReLU", "Tanh", "Sigmoid", "GELU", "Flatten"]
 }
 
 
@@ -95,6 +134,17 @@ def test_layers_have_the_right_derivatives_along_inputs_and_parameters(name, ord
         return gradcheck(layer, *inputs, parameters=layer, order=order)
 
     for_all(check, st.data(), examples=examples, conclusive=0.75)
+
+
+def test_attention_has_the_right_derivatives():
+    def check(data):
+        heads, width, queries, keys = (data.draw(st.integers(1, n)) for n in (2, 2, 3, 3))
+        mask = data.draw(st.none() | st.lists(st.booleans(), min_size=keys, max_size=keys))
+        attend = partial(nn.attention, heads=heads, causal=data.draw(st.booleans()), mask=mask)
+        q, k, v = (scattered(data.draw, n, heads * width) for n in (queries, keys, keys))
+        return gradcheck(attend, q, k, v)
+
+    for_all(check, st.data(), examples=20, conclusive=0.75)
 
 
 TARGETS = {

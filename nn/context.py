@@ -1,0 +1,50 @@
+"""What `fit` and `predict` tell a model as it runs on one example: its mode, and its luck.
+
+Nothing is written on the model. So there is nothing to restore after an error, a thread that
+predicts cannot disturb one that trains, and a module that only a closure holds is told too.
+"""
+
+import random
+from collections.abc import Callable
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+from autograd import Scalar
+from autograd.core.noise import noise
+
+
+@dataclass(slots=True)
+class Run:
+    """One example's way through a model."""
+
+    training: bool
+    key: Scalar
+    """Names the stream of random numbers: a whole number, which no other example shares."""
+    draws: count[int] = field(default_factory=count)
+    switched: dict[int, bool] = field(default_factory=dict)
+    """The modes that `forward` itself has set, by the `id` of the module."""
+
+
+_RUN: ContextVar[Run | None] = ContextVar("run", default=None)
+current_run = _RUN.get
+
+
+def run_example[T](f: Callable[..., T], *args: Any, training: bool, key: Scalar) -> T:
+    """Call `f` with every module in one mode, and with `uniform` drawing from the stream `key`."""
+    context = copy_context()
+    context.run(_RUN.set, Run(training, key))
+    return context.run(f, *args)
+
+
+def uniform() -> Any:
+    """Draw a number from 0 up to 1, in a way that `fit` and `predict` can compile.
+
+    It follows the `seed` of `fit`, and otherwise `random.seed`.
+
+    >>> 0 <= uniform() < 1
+    True
+    """
+    run = current_run()
+    return random.random() if run is None else noise(run.key, next(run.draws))
