@@ -29,6 +29,7 @@ from autograd.core.further import (
     tan,
 )
 from autograd.core.linear import matvec
+from autograd.core.marks import group, named
 from autograd.core.op import OPS, Op
 from autograd.core.table import cos, dot, exp, log, relu, sech2, sigmoid, sin, sqrt, sum, tanh
 from autograd.core.value import Scalar, Value
@@ -60,6 +61,7 @@ __all__ = [
     "expm1",
     "grad",
     "gradcheck",
+    "group",
     "hessian",
     "hypot",
     "jacobian",
@@ -75,6 +77,7 @@ __all__ = [
     "matvec",
     "maximum",
     "minimum",
+    "named",
     "relu",
     "sech2",
     "sigmoid",
