@@ -1,32 +1,50 @@
-"""The backward pass as a sequence of steps, one for each edge."""
+"""A pass through a graph as a sequence of steps, one for each edge."""
 
+import math
 from collections.abc import Iterator, Sequence
-from typing import overload
+from itertools import chain
+from pathlib import Path
+from typing import Any, overload
 
 from autograd.core.edges import Step, replay
+from autograd.core.interop import to_float
 from autograd.core.value import Value
 from autograd.files import write_whole
+from autograd.nested import flatten
 from autograd.viz import notebook
 from autograd.viz.diagram import diagram
 from autograd.viz.folding import Folding, check_level, fold
-from autograd.viz.formulas import with_rules
 from autograd.viz.graph import Graph, require_value
+from autograd.viz.passes import Descent, Update, forward_steps
 from autograd.viz.picture import Place
 from autograd.viz.player import page
 from autograd.viz.player.recording import record
-from autograd.viz.text import counted, number, shorten, table
+from autograd.viz.tables import backward_table, forward_table, update_table
+from autograd.viz.text import counted
 
-HEADER = ["step", "from", "to", "rule", "upstream", "×", "local", "=", "contribution", "total"]
 PREVIEW = 60
 MOST_PLAYED = 50_000
 
 
 class Steps(Sequence[Step]):
-    """The steps of one backward pass: a table under `print`, and a player in Jupyter."""
+    """The steps of a pass: a table under `print`, and a player in Jupyter."""
 
-    def __init__(self, graph: Graph, level: str | None) -> None:
-        self._graph, self._level = graph, level
-        self._steps = tuple(replay(graph.grads))
+    def __init__(
+        self, graph: Graph, level: str | None, along: Sequence[Value], descent: Descent | None
+    ) -> None:
+        self._graph, self._level, self._along, self._descent = graph, level, along, descent
+        self._passes = [list(forward_steps(graph.nodes, x)) for x in along]
+        self._steps = tuple(chain(*self._passes) if along else replay(graph.grads))
+
+    @property
+    def updates(self) -> Sequence[Update]:
+        """Each weight's step, if `update` was given."""
+        return self._descent.updates if self._descent else ()
+
+    @property
+    def after(self) -> float:
+        """The result after those steps."""
+        return self._descent.after if self._descent else self._graph.values[self._graph.root]
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -42,13 +60,15 @@ class Steps(Sequence[Step]):
         return self._steps[index]
 
     def __str__(self) -> str:
-        return self._table(len(self))
+        return self._text(None)
 
     def __repr__(self) -> str:
-        return self._table(PREVIEW)
+        return self._text(PREVIEW)
 
     def save(self, path: Place) -> None:
         """Write the player as one HTML file that works offline."""
+        if Path(path).suffix.lower() not in (".html", ".htm"):
+            raise ValueError(f"cannot save {path}: end its name with .html")
         html = page(record(self._fold(), self._steps), self._title)
         write_whole(path, html.encode())
 
@@ -66,7 +86,8 @@ class Steps(Sequence[Step]):
 
     @property
     def _title(self) -> str:
-        return f"{counted(len(self), 'step')} back from {self._graph.names[self._graph.root]}"
+        way = "forward to" if self._along else "back from"
+        return f"{counted(len(self), 'step')} {way} {self._graph.names[self._graph.root]}"
 
     def _fold(self) -> Folding:
         if len(self) > MOST_PLAYED:
@@ -76,22 +97,25 @@ class Steps(Sequence[Step]):
             )
         return fold(self._graph, self._level)
 
-    def _table(self, most: int) -> str:
-        names = self._graph.names
-        rows = [HEADER]
-        for i, (step, rule) in enumerate(with_rules(self._steps[:most], names), 1):
-            edge = [str(i), names[step.node], names[step.operand], shorten(rule, 60)]
-            product = [number(step.upstream), "×", number(step.local), "="]
-            rows.append([*edge, *product, number(step.contribution), number(step.total)])
-        lines = [table(rows, "><<<>>>>>>")]
-        if len(self) > most:
-            lines.append(f"… and {counted(len(self) - most, 'more step')}; print shows them all")
-        if self._graph.fault:
-            lines.append(f"not finite: {self._graph.fault[1]}")
-        return "\n".join(lines)
+    def _text(self, most: int | None) -> str:
+        graph = self._graph
+        if self._along:
+            passes = zip(self._along, self._passes)
+            return "\n\n".join(forward_table(graph, x, found, most) for x, found in passes)
+        backward = backward_table(graph, self._steps, most)
+        if self._descent:
+            return f"{backward}\n\n{update_table(graph, self._descent, most)}"
+        return backward
 
 
-def steps(y: Value, level: str | None = None) -> Steps:
+def steps(
+    y: Value,
+    level: str | None = None,
+    *,
+    update: Any = None,
+    lr: float | None = None,
+    forward: Any = None,
+) -> Steps:
     """List the backward pass from `y` edge by edge. `level` folds the player's picture.
 
     >>> x = Value(3.0, label="x")
@@ -99,7 +123,59 @@ def steps(y: Value, level: str | None = None) -> Steps:
     step  from  to  rule  upstream  ×  local  =  contribution  total
        1  y     x   x            1  ×      3  =             3      3
        2  y     x   x            1  ×      3  =             3      6
+
+    `update` names weights that then take a step at the rate `lr`, on paper only. `forward` asks
+    for forward mode instead, with a pass along each Value that it names.
+
+    >>> steps(x * x, update=x, lr=0.25).after, steps(x * x, forward=x)[-1].total
+    (2.25, 6.0)
     """
     require_value(y, "steps(y)")
     check_level(level)
-    return Steps(Graph(y), level)
+    if (update is None) != (lr is None):
+        raise TypeError("update and lr go together, as in steps(y, update=weights, lr=0.1)")
+    if update is not None and forward is not None:
+        raise ValueError("give update or forward, not both: the update follows a backward pass")
+    graph = Graph(y)
+    along = [] if forward is None else _in_graph(graph, _values(forward, "forward"), "forward")
+    descent = None if update is None else Descent(graph, _weights(graph, update), _rate(lr))
+    return Steps(graph, level, along, descent)
+
+
+def _values(given: Any, option: str) -> list[Value]:
+    """List, each once, the Values in nested data or the parameters of the models in it."""
+    found: list[Value] = []
+    for x in [given] if _is_model(given) else flatten(given):
+        if not (isinstance(x, Value) or _is_model(x)):
+            raise TypeError(f"{option} needs Values or a model, got {type(x).__name__}: {x!r:.40}")
+        found += [x] if isinstance(x, Value) else x.parameters()
+    return list(dict.fromkeys(found))
+
+
+def _is_model(x: Any) -> bool:
+    return hasattr(type(x), "parameters")
+
+
+def _in_graph(graph: Graph, values: list[Value], option: str) -> list[Value]:
+    if used := [x for x in values if x in graph.grads]:
+        return used
+    raise ValueError(f"{option} names no Value that {graph.names[graph.root]} was computed from")
+
+
+def _weights(graph: Graph, update: Any) -> list[Value]:
+    weights = _values(update, "update")
+    for w in weights:
+        if w.op:
+            name = graph.names.get(w, "one of these")
+            raise ValueError(f"only a leaf can be updated, and {name} is made by {w.op.name}")
+    return _in_graph(graph, weights, "update")
+
+
+def _rate(lr: Any) -> float:
+    try:
+        rate = to_float(lr)
+    except TypeError:
+        raise TypeError(f"lr must be a number, got {lr!r:.40}") from None
+    if not 0 <= rate < math.inf:
+        raise ValueError(f"lr must be finite and at least 0, got {rate:g}")
+    return rate

@@ -1,9 +1,12 @@
+import math
+import random
 import subprocess
 import sys
 
 import pytest
 
-from autograd import Value, draw, explain, steps, topological_order
+import nn
+from autograd import Value, draw, explain, steps, topological_order, where
 from tests.autograd.viz.graphs import chain, cone, square
 from tests.helpers import close, reference, two_two_two
 
@@ -83,3 +86,94 @@ def test_an_unknown_level_lists_the_known_ones(look):
 def test_importing_the_pictures_loads_nothing_heavy():
     script = "import sys, autograd.viz; print({'numpy', 'pygraphviz', 'nn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def weights_of(v):
+    return [v[f"w{i}"] for i in range(1, 9)]
+
+
+def test_an_update_gives_the_reference_weights_and_error_and_changes_no_value():
+    v, expected = two_two_two(), reference("two_two_two")
+    found = steps(v["E"], update=weights_of(v), lr=0.5)
+    assert {u.weight.label: u.new for u in found.updates} == close(expected["weights_after_1_step"])
+    assert found.after == close(expected["E_after_1_step"])
+    rows = [" ".join(line.split()) for line in str(found).splitlines()]
+    assert "w5 0.4 − 0.5 × 0.0821670 = 0.358916" in rows
+    assert rows[-1] == "E: 0.298371 → 0.291028"
+    assert {w.label: w.data for w in weights_of(v)} == expected["weights"]
+    assert not any(node.has_grad for node in v.values())
+
+
+@pytest.mark.parametrize("given", [lambda m: m, lambda m: iter(m.parameters()), lambda m: [m, m]])
+def test_an_update_foretells_the_loss_after_a_real_step(given):
+    model = nn.Sequential(nn.MLP(3, [4, 3], rng=random.Random(0)))
+    loss = nn.cross_entropy(model([1.0, -2.0, 0.5]), 1)
+    foretold = steps(loss, update=given(model), lr=0.1).after
+    loss.backward()
+    nn.SGD(model.parameters(), lr=0.1).step()
+    assert foretold == close(nn.cross_entropy(model([1.0, -2.0, 0.5]), 1).data)
+    assert steps(loss, update=model, lr=0.1).after == foretold  # from the numbers it was made of
+
+
+def test_an_update_that_leaves_a_domain_says_so():
+    x = Value(1.0, "x")
+    found = steps(x.log(), update=x, lr=3)
+    assert math.isnan(found.after)
+    assert "after the step, log(x = -2) is undefined" in str(found)
+
+
+def test_an_update_says_that_it_cannot_choose_a_branch_again():
+    x = Value(1.0, "x")
+    assert "keeps the branch" in str(steps(where(x > 0, x, 0.1 * x), update=x, lr=3))
+    assert "keeps the branch" not in str(steps(x.relu(), update=x, lr=3))
+
+
+def test_forward_mode_ends_in_the_reference_gradient_along_any_node():
+    v, expected = two_two_two(), reference("two_two_two")["gradients"]
+    del expected["E"]
+    assert {name: steps(v["E"], forward=v[name])[-1].total for name in expected} == close(expected)
+
+
+def test_forward_mode_takes_a_pass_for_each_input():
+    a, b = Value(2.0, "a"), Value(5.0, "b")
+    found = steps((a * b * a).named("y"), forward=[a, b])
+    assert [step.total for step in found] == [5, 10, 20, 2, 4]
+    lines = [" ".join(line.split()) for line in str(found).splitlines()]
+    assert lines[1] == "1 a v1 b 1 × 5 = 5 5"
+    assert [line for line in lines if line.startswith("∂")] == ["∂y/∂a = 20", "∂y/∂b = 4"]
+
+
+def test_forward_mode_blames_only_what_lies_on_its_way():
+    a, b = Value(0.0, "a"), Value(5.0, "b")
+    y = (a.sqrt().named("r") + b).named("y")
+    assert str(steps(y, forward=a)).endswith("not finite: r = sqrt(a = 0) has no finite slope")
+    assert str(steps(y, forward=b)).endswith("∂y/∂b = 1")
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        (lambda x, y: {"update": x}, TypeError, "update and lr go together"),
+        (lambda x, y: {"lr": 0.1}, TypeError, "update and lr go together"),
+        (lambda x, y: {"update": x, "lr": "0.1"}, TypeError, "lr must be a number"),
+        (lambda x, y: {"update": x, "lr": -1}, ValueError, "at least 0, got -1"),
+        (lambda x, y: {"update": x, "lr": math.nan}, ValueError, "must be finite"),
+        (lambda x, y: {"update": [x, 2.0], "lr": 1}, TypeError, "needs Values .* got float"),
+        (lambda x, y: {"update": y, "lr": 1}, ValueError, r"only a leaf .* y is made by \*"),
+        (lambda x, y: {"update": [], "lr": 1}, ValueError, "names no Value that y"),
+        (lambda x, y: {"forward": Value(3.0)}, ValueError, "names no Value that y"),
+        (lambda x, y: {"forward": "x"}, TypeError, "forward needs Values .* got str"),
+        (lambda x, y: {"forward": x, "update": x, "lr": 1}, ValueError, "not both"),
+    ],
+)
+def test_bad_options_are_named(options, error, message):
+    y = square()
+    with pytest.raises(error, match=message):
+        steps(y, **options(y.operands[0], y))
+
+
+@pytest.mark.parametrize("name", ["y.png", "y", "y.html.txt"])
+def test_an_unknown_ending_is_refused(name, tmp_path):
+    with pytest.raises(ValueError, match=r"end its name with \.html"):
+        steps(square()).save(tmp_path / name)
+    assert not list(tmp_path.iterdir())
