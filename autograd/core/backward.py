@@ -49,9 +49,10 @@ def gradients(root: Value) -> dict[Value, float]:
     # In reverse order, every user of a node has added its share before the node passes it on.
     for node, upstream in reversed(grads.items()):
         if node.op is not None:
-            for operand, slope in zip(node.operands, node.op.slopes(node._data, node.numbers)):
+            slopes = node.op.slopes(node._data, node.numbers)
+            for i, operand in enumerate(node.operands):
                 if isinstance(operand, Value):
-                    grads[operand] += upstream * slope
+                    grads[operand] += upstream * slopes[i]
     return grads
 
 

@@ -52,6 +52,8 @@ class Op:
         """Return a node if any operand is a Value, else a float. Lists go element by element."""
         for x in operands:
             if type(x) is not float:
+                if len(operands) == 1 and isinstance(x, Value):
+                    return self.apply(operands, (x._data,))
                 break
         else:
             return self.evaluate(operands, operands)
