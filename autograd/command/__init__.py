@@ -1,4 +1,4 @@
-"""The `stepgrad` command: text to tokens, to statements, to a graph, to a listing."""
+"""The `stepgrad` command: from text to tokens, statements, a graph and a listing."""
 
 from autograd.command.cli import main
 

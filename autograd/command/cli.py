@@ -8,14 +8,17 @@ import re
 import sys
 from collections.abc import Sequence
 from itertools import pairwise
+from math import isfinite
 from pathlib import Path
 
 from autograd.command import listing
 from autograd.command.formula import Formula, NoFormula
-from autograd.command.functions import FUNCTIONS
+from autograd.command.functions import function_names
 from autograd.command.source import FormulaError, Source, read
 from autograd.command.statements import parse
 from autograd.command.tokens import tokenize
+from autograd.core.backward import gradients
+from autograd.core.faults import not_finite
 from autograd.core.value import Value
 from autograd.files import write_whole
 from autograd.viz import draw, explain, steps
@@ -59,7 +62,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="stepgrad",
         usage="%(prog)s [FORMULA | FILE | -] [NAME=VALUE ...] [-o FILE] [--explain NAME]",
         description=f"Differentiate a formula, and show each step.\n\n  {EXAMPLE}",
-        epilog=f"operators: + - * / ^\nconstants: pi e\nfunctions: {' '.join(sorted(FUNCTIONS))}",
+        epilog=f"operators: + - * / ^\nconstants: pi e\nfunctions: {' '.join(function_names())}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
@@ -102,8 +105,10 @@ def _formula(words: list[str], files: list[str]) -> Formula:
 def _joins(before: str, word: str) -> bool:
     """Whether the shell cut one statement in two, as it does with `w = -3`."""
     operator = "[-+*/^=×·−÷]"
+    if word.startswith("="):  # else it is a spreadsheet's formula
+        return "=" not in before
     unfinished = re.search(f"{operator}$", before) and "=" not in word
-    return bool(unfinished or re.fullmatch(f"=.*|{operator}+", word))
+    return bool(unfinished or re.fullmatch(f"{operator}+", word))
 
 
 def _read(name: str) -> Source:
@@ -120,18 +125,17 @@ def _run(formula: Formula, options: argparse.Namespace) -> None:
         if path.suffix.lower() not in FORMATS:
             raise FormulaError(f"cannot write {path}: end its name with {', '.join(FORMATS)}")
 
-    fault = None
-    try:
-        y.backward()
-    except FloatingPointError as error:  # the steps and the picture show where
-        fault = error
+    grads = gradients(y)
+    for node, slope in grads.items():  # as `backward` does, but one missing slope spoils no other
+        node.grad = slope
     for path in paths:
         _save(y, path, options.level)
     print(listing.forward(formula), listing.backward(formula), sep="\n", end="")
-    if fault:
+    inputs = [x for x in formula.inputs.values() if x in grads]
+    if not isfinite(y.data) or (inputs and not any(isfinite(grads[x]) for x in inputs)):
         sys.stdout.flush()
-        raise fault
-    print(f"\n{listing.gradients(formula)}", end="")
+        raise not_finite(y, grads, inputs)
+    print(f"\n{listing.gradients(formula, grads)}", end="")
     for x in wanted:
         print(f"\n{listing.section('Chain rule', explain(y, x))}", end="")
 

@@ -1,39 +1,29 @@
 """Build the graph that some statements describe."""
 
-import ast
 import math
 import operator
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, NamedTuple
 
-from autograd.command.functions import call, find_function, scalar, unknown_function
+from autograd.command.functions import bind, scalar
+from autograd.command.grammar import Part, postfix
 from autograd.command.source import FormulaError
 from autograd.command.statements import Statement
 from autograd.command.tokens import Token
 from autograd.core import table
 from autograd.core.backward import topological_order
+from autograd.core.choosing import where
 from autograd.core.errors import MATH_ERRORS
 from autograd.core.op import OPS
 from autograd.core.value import Value
 
 NAME_IT = "write name = formula, or start a comment with #"
 CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e}
-OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: table.add,
-    ast.Sub: table.subtract,
-    ast.Mult: table.multiply,
-    ast.Div: table.divide,
-    ast.Pow: OPS["**"],
-    ast.USub: table.negate,
-    ast.UAdd: operator.pos,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    **{"<": operator.lt, "<=": operator.le, "==": operator.eq},
+    **{">": operator.gt, ">=": operator.ge, "!=": operator.ne},
 }
 
 
@@ -59,19 +49,20 @@ class Formula:
 
         steps = []
         for statement in statements:
-            names = {token.text for token in statement.variables()}
+            parts = postfix(statement, self._targets)
+            names = {part.token.text for part in parts if part.kind == "name"}
             if names & self._targets or names - CONSTANTS.keys():
-                steps.append(statement)
+                steps.append((statement, parts))
             else:
-                self._give(statement)
+                self._give(statement, parts)
         if not steps:
             raise NoFormula('there is no formula, such as "y = w*x + b", to differentiate')
-        for statement in steps:
-            if statement.target is None and statement is not steps[-1]:
+        for statement, parts in steps:
+            if statement.target is None and statement is not steps[-1][0]:
                 raise statement.tokens[0].error(f"this stands alone: {NAME_IT}")
-            self.result = self._compute(statement)
+            self.result = self._compute(statement, parts)
 
-    def _give(self, statement: Statement) -> None:
+    def _give(self, statement: Statement, parts: list[Part]) -> None:
         target = statement.target
         if target is None:
             raise statement.tokens[0].error("this number needs a name, as in x=2")
@@ -80,11 +71,11 @@ class Formula:
         if earlier and (target.source.name or not earlier.source.name):
             raise target.error(f"{target.text} already has a value")
         self._given[target.text] = target
-        leaf = Value(self._evaluate(statement), label=target.text)
+        leaf = Value(self._evaluate(statement, parts), label=target.text)
         self.inputs[target.text] = self.names[target.text] = leaf
 
-    def _compute(self, statement: Statement) -> Value:
-        result, target = self._evaluate(statement), statement.target
+    def _compute(self, statement: Statement, parts: list[Part]) -> Value:
+        result, target = self._evaluate(statement, parts), statement.target
         node = result if isinstance(result, Value) else Value(result)
         if target is None:
             # Else it is more likely a stray word, or the far half of a statement cut in two.
@@ -100,48 +91,38 @@ class Formula:
         self.computed.append(node)
         return node
 
-    def _evaluate(self, statement: Statement) -> Any:
-        """Work out each part of the tree after the parts below it."""
-        found: dict[ast.expr, Any] = {}
-        for node in _bottom_up(statement.tree):
-            try:
-                found[node] = self._apply(statement, node, [found[x] for x in _children(node)])
-                if node is statement.tree:
-                    found[node] = scalar(found[node])
-            except FormulaError:
-                raise
-            except MATH_ERRORS as error:
-                raise _place(statement, node).error(str(error)) from None
-        return found[statement.tree]
-
-    def _apply(self, statement: Statement, node: ast.expr, parts: list[Any]) -> Any:
-        """These are the only kinds of node allowed."""
-        token = statement.at(node)
-        match node:
-            case ast.Constant():
-                return float(token.text)
-            case ast.Name():
-                return self._look_up(token)
-            case ast.List():
-                return list(map(scalar, parts))
-            case ast.BinOp(op=sign) | ast.UnaryOp(op=sign):
-                result = OPERATORS[type(sign)](*map(scalar, parts))
-            case ast.Compare(ops=[test]):
-                result = float(OPERATORS[type(test)](*map(scalar, parts)))
-            case ast.Call():
-                op = find_function(token.text)
-                if token.text in self._targets or token.text in CONSTANTS:
-                    raise ValueError(
-                        f"{token.text} is a number, not a function; to multiply, write *"
-                    )
-                if op is None:
-                    raise ValueError(unknown_function(token.text))
-                result = call(op, parts)
-            case _:
-                raise ValueError("compare two values at a time")
-        if isinstance(result, float) and not math.isfinite(result):
-            raise OverflowError("this is too large for a float")
+    def _evaluate(self, statement: Statement, parts: list[Part]) -> Any:
+        """Work out each part from the results just before it."""
+        results: list[Any] = []
+        try:
+            for part in parts:
+                start = len(results) - part.size
+                results[start:] = [self._apply(part, results[start:], statement.is_spreadsheet)]
+            result = scalar(results.pop())
+        except ValueError as error:
+            raise part.token.error(str(error)) from None
+        if isinstance(result, Undefined):
+            raise result.place.error(result.reason)
         return result
+
+    def _apply(self, part: Part, arguments: list[Any], is_spreadsheet: bool) -> Any:
+        text = part.token.text
+        match part.kind:
+            case "number":
+                return float(text)
+            case "name":
+                return self._look_up(part.token)
+            case "list":
+                return list(map(scalar, arguments))
+            case "operator":
+                function, operands = COMPARISONS.get(text) or OPS[text], map(scalar, arguments)
+            case "if":
+                function, operands = where, (scalar(arguments[i]) for i in (1, 0, 2))
+            case "call":
+                if text in self._targets or text in CONSTANTS:
+                    raise ValueError(f"{text} is a number, not a function; to multiply, write *")
+                function, operands = bind(text, arguments, is_spreadsheet)
+        return _attempt(function, list(operands), part.token)
 
     def _look_up(self, token: Token) -> Value | float:
         name = token.text
@@ -152,8 +133,6 @@ class Formula:
             raise ValueError(f"{name} is used before it has a value; define it first")
         if name in CONSTANTS:
             return self.constants.setdefault(name, CONSTANTS[name])
-        if find_function(name) and name != "σ":
-            raise ValueError(f"{name} needs an argument, as in {name}(x)")
         raise ValueError(f"{name} has no value; give it one, as in {name}=2{self._guess(name)}")
 
     def _guess(self, name: str) -> str:
@@ -163,7 +142,7 @@ class Formula:
         known = {plain(other): other for other in self.names}
         if close := get_close_matches(plain(name), known, n=1, cutoff=0.8):
             return f" (or did you mean {known[close[0]]}?)"
-        if all(letter in self.names for letter in name):
+        if all(letter in self.names or letter in CONSTANTS for letter in name):
             return f" (or did you mean {'*'.join(name)}?)"
         return ""
 
@@ -172,24 +151,29 @@ class NoFormula(FormulaError):
     """There were only values, or nothing at all."""
 
 
-def _children(node: ast.expr) -> list[ast.expr]:
-    if isinstance(node, ast.Call):
-        return node.args
-    return [x for x in ast.iter_child_nodes(node) if isinstance(x, ast.expr)]
+class Undefined(NamedTuple):
+    """Stands for a result that does not exist. It is an error unless `where` passes it over."""
+
+    place: Token
+    reason: str
 
 
-def _bottom_up(tree: ast.expr) -> Iterator[ast.expr]:
-    """Children before parents and left before right, without recursion: a long sum is deep."""
-    order, stack = [], [tree]
-    while stack:
-        order.append(stack.pop())
-        stack += _children(order[-1])
-    return reversed(order)
-
-
-def _place(statement: Statement, node: ast.expr) -> Token:
-    """The token to point at: a node's operator if it has one, else its start."""
-    if isinstance(node, ast.BinOp):
-        rest = statement.tokens[node.left.end_lineno :]
-        return next(token for token in rest if token.kind == "operator")
-    return statement.at(node)
+def _attempt(function: Callable[..., Any], operands: list[Any], place: Token) -> Any:
+    if function is where and not isinstance(operands[0], Undefined):
+        passed_over = 2 if operands[0] != 0 else 1
+        if isinstance(operands[passed_over], Undefined):
+            operands[passed_over] = 0.0
+    for x in operands:
+        if isinstance(x, Undefined):
+            return x
+    try:
+        result = function(*operands)
+    except MATH_ERRORS as error:
+        return Undefined(place, str(error))
+    if isinstance(result, Value):
+        return result
+    return (
+        float(result)
+        if math.isfinite(result)
+        else Undefined(place, "this is too large for a float")
+    )

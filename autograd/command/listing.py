@@ -1,11 +1,13 @@
 """What the command prints."""
 
+from math import isfinite, isnan
 from textwrap import indent
 from typing import Any
 
 from autograd.command.formula import Formula
 from autograd.core.backward import topological_order
-from autograd.core.notation import TYPED, Term, atom
+from autograd.core.edges import Step, replay
+from autograd.core.notation import TYPED, Term, atom, describe
 from autograd.core.value import Scalar, Value
 from autograd.viz import steps
 from autograd.viz.text import names, number, shorten, table
@@ -36,18 +38,38 @@ def backward(formula: Formula) -> str:
     return section("Backward", steps(formula.result))
 
 
-def gradients(formula: Formula) -> str:
-    """List the gradient of everything that has a name, inputs first."""
-    named = names(topological_order(formula.result))
+def gradients(formula: Formula, grads: dict[Value, float]) -> str:
+    """List the gradient of everything that has a name, inputs first, or why there is none."""
+    named, causes = names(grads), _causes(grads)
     y = named[formula.result]
-    lines = [
-        f"∂{y}/∂{named[x]} = {number(x.grad)}"
-        if x in named
-        else f"∂{y}/∂{x.label} = 0 ({y} does not depend on {x.label})"
-        for x in [*formula.inputs.values(), *formula.computed]
-        if x is not formula.result
-    ]
-    return section("Gradients", "\n".join(lines))
+
+    def line(x: Value) -> str:
+        if x not in grads:
+            return f"∂{y}/∂{x.label} = 0 ({y} does not depend on {x.label})"
+        if x in causes:
+            return f"∂{y}/∂{named[x]} has no value: {_reason(causes[x], named)}"
+        return f"∂{y}/∂{named[x]} = {number(grads[x])}"
+
+    listed = [x for x in [*formula.inputs.values(), *formula.computed] if x is not formula.result]
+    return section("Gradients", "\n".join(map(line, listed)))
+
+
+def _causes(grads: dict[Value, float]) -> dict[Value, Step]:
+    """Map each node whose gradient is not finite to the step where that began."""
+    causes: dict[Value, Step] = {}
+    for step in replay(grads):
+        if not isfinite(step.total):
+            causes.setdefault(step.operand, causes.get(step.node, step))
+    return causes
+
+
+def _reason(step: Step, named: dict[Value, str]) -> str:
+    node: Any = step.node
+    call = describe(node.op, node.operands, node.numbers)
+    if isfinite(step.local):
+        return f"it grows too large for a float at {call}"
+    edge = f", since {node.op.domain}" if isnan(step.local) and node.op.domain else ""
+    return f"{call} has no finite slope along {named[step.operand]}{edge}"
 
 
 def _operation(node: Any, named: dict[Value, str]) -> str:

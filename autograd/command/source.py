@@ -3,7 +3,9 @@
 import json
 from typing import BinaryIO, NamedTuple
 
-from autograd.viz.text import printable, table
+from wcwidth import width
+
+from autograd.viz.text import printable
 
 MOST_CHARACTERS = 200_000
 CONTEXT = 60  # characters to show on each side of an error
@@ -27,9 +29,8 @@ class Source(NamedTuple):
         before = before if len(before) <= CONTEXT else "..." + before[-CONTEXT:]
         after = after if len(after) <= CONTEXT else after[:CONTEXT] + "..."
         before, after = (printable(part.replace("\t", " ")) for part in (before, after))
-        mark = table([[before + "^"], ["^"]], ">").splitlines()[-1]  # right for wide letters too
         place = f"{self.name}, line {len(lines)}: " if self.name else ""
-        return FormulaError(f"{place}{message}\n  {before}{after}\n  {mark}")
+        return FormulaError(f"{place}{message}\n  {before}{after}\n  {' ' * width(before)}^")
 
 
 def read(file: BinaryIO, name: str) -> Source:

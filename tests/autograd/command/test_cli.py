@@ -71,6 +71,7 @@ def test_reproduces_the_two_two_two_network(run):
         ["w=-30e-1,", "x", "=2", "y=w*x"],
         ["y", "=", "w", "*", "x", "-", "1", "w", "=", "-30e-1", "x=2"],
         ["w=3", "x=2", "-w*x"],
+        ["A1=-3", "x=2", "=A1*x"],
         ["--", "-o*x", "o=3", "x=2"],
         ["y = w*x  # a comment", "w=-3", "x=2"],
     ],
@@ -101,7 +102,8 @@ def test_an_old_encoding_matters_only_outside_comments(run):
     [
         ([], "no formula"),
         (["x=1"], "no formula"),
-        (["y = 2x", "x=1"], "y = 2x\n       ^"),
+        (["y = 1/2x", "x=1"], "y = 1/2x\n         ^"),
+        (["y = 权重 + ?"], "y = 权重 + ?\n" + " " * 13 + "^"),
         (["y = x*x", "x=1", "x=2"], "already has a value"),
         (["y", "=", "2", "x", "x=1"], "stands alone"),
         (["-f", "absent.txt"], "absent.txt"),
@@ -124,6 +126,23 @@ def test_an_unknown_option_is_not_read_as_a_formula(run):
 
 def test_says_when_an_input_is_unused(run):
     assert "∂y/∂X = 0 (y does not depend on X)" in run("y = x*x", "x=1", "X=2")[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "exists", "missing"),
+    [
+        ("y = x^n; x = -2; n = 2", "∂y/∂x = -4", "∂y/∂n has no value: .*negative base"),
+        ("y = x^n; x = -2; n = 3", "∂y/∂x = 12", "∂y/∂n has no value: .*negative base"),
+        ("y = x^(2n); x = -2; n = 1", "∂y/∂x = -4", "∂y/∂n has no value: .*negative base"),
+        ("y = √x + 3w; x = 0; w = 1", "∂y/∂w = 3", r"∂y/∂x has no value: sqrt\(x = 0\)"),
+        ("y = asin(x) + 3w; x = 1; w = 1", "∂y/∂w = 3", r"∂y/∂x has no value: asin\(x = 1\)"),
+        ("y = 1e200*(1e200*x) + 3w; x = 0; w = 1", "∂y/∂w = 3", "∂y/∂x has no value: .*too large"),
+    ],
+)
+def test_one_missing_slope_spoils_no_other(run, text, exists, missing):
+    status, out, err = run(text)
+    assert (status, err) == (0, "")
+    assert f"{exists}\n" in out and re.search(missing, out)
 
 
 def test_a_slope_that_does_not_exist_still_shows_the_steps_and_the_picture(run):
