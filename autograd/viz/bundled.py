@@ -1,4 +1,4 @@
-"""Stand in for `dot` with the Graphviz inside pygraphviz: `bundled.py ENGINE FORMAT`."""
+"""Stand in for `dot` with the Graphviz inside pygraphviz: `bundled.py -KENGINE -TFORMAT [-n2]`."""
 
 import sys
 
@@ -10,6 +10,8 @@ if __name__ == "__main__":
             f"there is no `dot` program, and pygraphviz does not load ({error}). Install Graphviz: "
             "`apt install graphviz`, `brew install graphviz` or `winget install graphviz`"
         )
-    engine, format = sys.argv[1:]
+    engine, format, *placed = (flag[2:] for flag in sys.argv[1:])
+    if placed:  # to the library, `neato -n` is an engine of its own
+        engine = "nop2" if placed == ["2"] else "nop"
     graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
     sys.stdout.buffer.write(graph.draw(format=format, prog=engine))

@@ -1,55 +1,98 @@
-"""HTML for a notebook cell, which must also survive being reopened without trust."""
+"""How a picture, a player or a plot appears in a notebook, and in what is exported from one.
 
+Each has a live form in HTML and a still one in PNG. The HTML travels inside a script, because
+Jupyter's export prefers `text/html` to any image and then prints it as source. An export, and a
+notebook that is not trusted, pass over the script and show the PNG.
+"""
+
+import base64
+import json
+import math
+import os
 import re
+import sys
+from abc import ABC, abstractmethod
 from html import escape
+from typing import Any, NamedTuple
 from urllib.parse import quote
+lazy from resvg_py import svg_to_bytes
 
-from autograd.viz.palette import COLOURS, FONT
+# Pixels for each unit of an SVG. A wide picture shrinks to the first, and scrolls after that.
+SMALLEST_SCALE, LARGEST_SCALE = 1.0, 1.2
+STILL_SCALE, MOST_PIXELS = 4 / 3, 8_000_000
+# resvg leaves out text in a font that it cannot find.
+STILL_FONTS = "text{font-family:Arial,'Liberation Sans','DejaVu Sans','Noto Sans'!important}"
 
-SMALLEST_SCALE = 0.5
-CONTROLS_HEIGHT, LOWEST_STAGE, HIGHEST_STAGE = 165, 240, 500
+type Bundle = tuple[dict[str, str], dict[str, Any]]
 
 
-def image(svg: str, description: str) -> str:
-    """Wrap Graphviz's SVG in an `img`, since an untrusted notebook drops inline SVG."""
-    size = re.search(r'<svg width="(\d+)pt"', svg)
-    assert size is not None
-    width = int(size[1])
-    address = "data:image/svg+xml," + quote(_for_notebook(svg), safe=" '=:/,;()[]{}@")
-    # A wide picture shrinks to the cell while it stays legible, and scrolls after that.
-    style = f"width:100%;max-width:{width * 1.2:.0f}px;min-width:{width * SMALLEST_SCALE:.0f}px"
-    return (
-        f'<div style="overflow-x:auto"><img alt="{escape(description or "")}" style="{style}" '
-        f'src="{address}"></div>'
+class View(NamedTuple):
+    """One thing to show: as `text`, as live `html`, and as a still `svg`. Only text is needed."""
+
+    text: str
+    html: str = ""
+    svg: str = ""
+
+    def bundle(self) -> Bundle:
+        """Give the data and the metadata that `_repr_mimebundle_` returns."""
+        data, metadata = {"text/plain": self.text}, {}
+        if self.html and _runs_no_scripts():
+            data["text/html"] = self.html
+        elif self.html:
+            data["text/javascript"] = f"element.innerHTML = {json.dumps(self.html)};"
+        if self.svg:
+            width, height = _size(self.svg)
+            try:
+                data["image/png"] = _png(self.svg, width, height)
+                metadata["image/png"] = {"width": round(width), "unconfined": True}
+            except ImportError:  # a platform for which resvg has no wheel
+                data["image/svg+xml"] = self.svg
+        return data, metadata
+
+    def mime(self) -> tuple[str, str]:
+        """Give the one form that marimo's `_mime_` returns."""
+        return "text/html", self.html or f"<pre>{escape(self.text)}</pre>"
+
+
+class Viewable(ABC):
+    """Shows its `_as_view` in Jupyter and in marimo."""
+
+    @abstractmethod
+    def _as_view(self) -> View: ...
+
+    def _repr_mimebundle_(self, *_: object, **__: object) -> Bundle:
+        return self._as_view().bundle()
+
+    def _mime_(self) -> tuple[str, str]:
+        return self._as_view().mime()
+
+
+def image(svg: str, description: str) -> View:
+    """Show an SVG whose `viewBox` gives its size."""
+    width, _ = _size(svg)
+    address = "data:image/svg+xml," + quote(svg, safe=" '=:/,;()[]{}@")
+    least, most = width * SMALLEST_SCALE, width * LARGEST_SCALE
+    style = f"width:100%;min-width:{least:.0f}px;max-width:{most:.0f}px"
+    html = (
+        f'<div style="overflow-x:auto" tabindex="0"><img alt="{escape(description)}" '
+        f'style="{style}" src="{address}"></div>'
     )
+    return View(description, html, svg)
 
 
-def player(page: str, title: str, graph_height: float, picture: str, table: str) -> str:
-    """Put the player in a frame, followed by what shows in its place if the frame is dropped."""
-    height = CONTROLS_HEIGHT + min(max(graph_height + 40, LOWEST_STAGE), HIGHEST_STAGE)
-    style = f"width:100%;height:{height:.0f}px;box-sizing:border-box;resize:vertical"
-    document = page.replace("&", "&amp;").replace("'", "&#39;")
-    return (
-        f'<iframe sandbox="allow-scripts" allow="fullscreen *" title="{escape(title)}" '
-        f"style=\"{style};border:1px solid #8884;border-radius:8px\" srcdoc='{document}'></iframe>"
-        '<div class="stepgrad-still"><p>Run this cell or trust the notebook to step through it.</p>'
-        f'{picture}<pre style="max-height:20em;overflow:auto">{escape(table)}</pre></div>'
-        "<style>iframe + .stepgrad-still { display: none }</style>"
-    )
+def _runs_no_scripts() -> bool:
+    """Tell the editors that draw their own outputs, and do not take `text/javascript`."""
+    return "VSCODE_CWD" in os.environ or "google.colab" in sys.modules
 
 
-def _for_notebook(svg: str) -> str:
-    """Add the dark theme, and drop what only takes up room in a saved notebook."""
-    svg = svg[svg.index("<svg") :]
-    svg = re.sub(r"<!--.*?-->|<title>.*?</title>|\n", "", svg, flags=re.DOTALL)
-    defaults = f'font-family="{FONT}"|text-anchor="start"|stroke="none"'
-    waste = rf' (id|class|xml:space)="[^"]*"| ({defaults})|\.00(?=")|(?<=\.\d)\d(?=[ ,C"])'
-    svg = re.sub("<[^>]*>", lambda tag: re.sub(waste, "", tag[0]).replace('"', "'"), svg)
-    dark = "".join(
-        f"[{paint}='{light}']{{{paint}:{dark}}}"
-        for light, dark in COLOURS.values()
-        for paint in ("fill", "stroke")
-        if f"{paint}='{light}'" in svg
-    )
-    style = f"text{{font-family:{FONT};white-space:pre}}@media(prefers-color-scheme:dark){{{dark}}}"
-    return svg.replace(">", f"><style>{style}</style>", 1)
+def _size(svg: str) -> tuple[float, float]:
+    box = re.search(r"""viewBox=["']\S+ \S+ (\S+) ([\d.]+)""", svg)
+    if box is None:
+        raise ValueError("the SVG has no viewBox")
+    return float(box[1]), float(box[2])
+
+
+def _png(svg: str, width: float, height: float) -> str:
+    scale = min(STILL_SCALE, math.sqrt(MOST_PIXELS / (width * height)))
+    pixels = svg_to_bytes(svg, width=math.ceil(width * scale), dpi=96, style_sheet=STILL_FONTS)
+    return base64.b64encode(pixels).decode()

@@ -17,7 +17,7 @@ from autograd.viz.folding import Folding, check_level, fold
 from autograd.viz.graph import Graph, require_value
 from autograd.viz.passes import Descent, Update, forward_steps
 from autograd.viz.picture import Place
-from autograd.viz.player import page
+from autograd.viz.player import frame, page
 from autograd.viz.player.recording import record
 from autograd.viz.tables import backward_table, forward_table, update_table
 from autograd.viz.text import counted
@@ -26,7 +26,7 @@ PREVIEW = 60
 MOST_PLAYED = 50_000
 
 
-class Steps(Sequence[Step]):
+class Steps(notebook.Viewable, Sequence[Step]):
     """The steps of a pass: a table under `print`, and a player in Jupyter."""
 
     def __init__(
@@ -72,17 +72,14 @@ class Steps(Sequence[Step]):
         html = page(record(self._fold(), self._steps), self._title)
         write_whole(path, html.encode())
 
-    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+    def _as_view(self) -> notebook.View:
         try:
             folding = self._fold()
             recording = record(folding, self._steps)
-            picture = diagram(folding, self._graph.grads)._repr_mimebundle_()["text/html"]
         except (ValueError, RuntimeError) as refusal:
-            return {"text/plain": f"No player: {refusal}\n\n{self!r}"}
-        html = notebook.player(
-            page(recording, self._title), self._title, recording["height"], picture, repr(self)
-        )
-        return {"text/html": html, "text/plain": f"<{self._title}>"}
+            return notebook.View(f"No player: {refusal}\n\n{self!r}")
+        html = frame(page(recording, self._title), self._title, recording["height"])
+        return notebook.View(repr(self), html, diagram(folding, self._graph.grads)._as_view().svg)
 
     @property
     def _title(self) -> str:

@@ -32,6 +32,17 @@ def page(recording: dict[str, Any], title: str) -> str:
     )
 
 
+def frame(page: str, title: str, graph_height: float) -> str:
+    """Put the `page` in a frame, for a notebook."""
+    height = 165 + min(max(graph_height + 40, 240), 500)
+    style = f"width:100%;height:{height:.0f}px;box-sizing:border-box;resize:vertical"
+    document = page.replace("&", "&amp;").replace("'", "&#39;")
+    return (
+        f'<iframe sandbox="allow-scripts" allow="fullscreen *" title="{escape(title)}" '
+        f"style=\"{style};border:1px solid #8884;border-radius:8px\" srcdoc='{document}'></iframe>"
+    )
+
+
 def _read(name: str) -> str:
     """Read one of the page's files, without indentation and whole-line comments."""
     source = files(__name__).joinpath(name).read_text("utf-8")

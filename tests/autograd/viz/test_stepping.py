@@ -60,13 +60,13 @@ def test_too_many_steps_are_refused_and_nothing_is_written(tmp_path):
     with pytest.raises(ValueError, match=r"50,002 steps .* holds 50,000.*draw"):
         found.save(tmp_path / "player.html")
     assert not list(tmp_path.iterdir())
-    assert found._repr_mimebundle_()["text/plain"].startswith("No player: this pass has")
+    assert found._repr_mimebundle_()[0]["text/plain"].startswith("No player: this pass has")
 
 
 def test_a_players_output_is_small_and_the_same_each_time():
     first, second = (steps(two_two_two()["E"])._repr_mimebundle_() for _ in range(2))
     assert first == second
-    assert len(first["text/html"]) < 100_000
+    assert len(first[0]["text/javascript"]) < 100_000
 
 
 @pytest.mark.parametrize("look", [steps, draw, lambda y: explain(y, Value(1.0))])
