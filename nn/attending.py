@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from autograd import Scalar, dot
+from autograd.core.marks import named, unit
 from nn.choices import either
 from nn.classes import softmax
 from nn.shapes import as_lists, as_vector, show, whole
@@ -13,6 +14,7 @@ type Rows = list[list[Scalar]]
 _HIDDEN = -1e300  # a score whose share is 0; with -inf, a query that sees no key would get 0/0
 
 
+@unit("attention")
 def attention(
     q: Any, k: Any, v: Any, heads: int = 1, causal: bool = False, *, mask: Any = None
 ) -> list[list[Any]]:
@@ -27,12 +29,15 @@ def attention(
     q, k, v = _checked(q, k, v, whole(heads, "heads"))
     if mask is not None:
         mask = [flag != 0 for flag in as_vector(mask, len(k), "attention", "flags in its mask")]
+    weights = [
+        [_weights(x, keys[: i + 1] if causal else keys, mask) for i, x in enumerate(queries)]
+        for queries, keys in zip(_split(q, heads), _split(k, heads))
+    ]
+    named(weights if heads > 1 else weights[0], "weights")
     outputs: Rows = [[] for _ in q]
-    for queries, keys, values in zip(_split(q, heads), _split(k, heads), _split(v, heads)):
-        for i, query in enumerate(queries):
-            seen = i + 1 if causal else len(keys)
-            weights = _weights(query, keys[:seen], mask)
-            outputs[i] += [dot(weights, column) for column in zip(*values[:seen])]
+    for head, values in zip(weights, _split(v, heads)):
+        for output, row in zip(outputs, head):
+            output += [dot(row, column) for column in zip(*values[: len(row)])]
     return outputs
 
 

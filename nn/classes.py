@@ -4,6 +4,7 @@ from math import inf, prod
 from typing import Any
 
 from autograd import Scalar, Value, dot, exp, logsumexp, maximum, sum, take
+from autograd.core.marks import note, unit
 from nn.choices import argmax, either
 from nn.losses import check
 from nn.shapes import as_flat, as_lists, as_rows, show
@@ -14,6 +15,7 @@ type Target = Scalar | list[Scalar]
 _ROUNDING = 0.05  # how far from 1 probabilities may add up, as those typed to two digits do
 
 
+@unit("softmax", shares=True)
 def softmax(logits: Any) -> list[Any]:
     """Turn logits, or each row of them, into probabilities, without overflow.
 
@@ -33,6 +35,7 @@ def softmax(logits: Any) -> list[Any]:
     return [share / whole for share in shares]
 
 
+@unit("cross_entropy")
 def cross_entropy(output: Any, target: Any, ignore_index: int = -100) -> Any:
     """-log(softmax(output)[target]), from logits. The target is a class, or their probabilities.
 
@@ -51,11 +54,22 @@ def cross_entropy(output: Any, target: Any, ignore_index: int = -100) -> Any:
 
 def _surprise(logits: list[Scalar], target: Target, counts: Any) -> Any:
     if not isinstance(target, list):
-        return logsumexp(_measured_from(either(counts, target, -1), logits))
+        note(_table, logits, [label := either(counts, target, -1)])
+        return logsumexp(_measured_from(label, logits))
+    note(_table, logits, target)
     whole = logsumexp(zs := _measured_from(argmax(logits), logits))
     # A class that is ruled out, and not wanted, adds 0 rather than 0 times infinity.
     terms = [either((p == 0) * (z == -inf), 0.0, whole - z) for p, z in zip(target, zs)]
     return dot(target, terms)
+
+
+def _table(logits: list[float], target: list[float]) -> dict[str, list[float]]:
+    """What a picture shows in the loss's box: the gradient along the logits is p − y."""
+    if target == [-1]:
+        return {}
+    p = softmax(logits)
+    y = target if len(target) > 1 else [float(k == target[0]) for k in range(len(p))]
+    return {"p": p, "y": y, "p − y": [a - b for a, b in zip(p, y)]}
 
 
 def _measured_from(label: Any, logits: list[Scalar]) -> list[Scalar]:

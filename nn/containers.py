@@ -1,15 +1,18 @@
 """Modules with no weights of their own, which join the others together."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from autograd import Scalar
 from nn.module import Module
+from nn.search import Contents
 from nn.shapes import as_flat
 
 
 class Sequential(Module):
     """Modules, or plain functions, applied one after another. Index it to reach them."""
+
+    _first, _step = 0, 1
 
     def __init__(self, *layers: Callable[[Any], Any]) -> None:
         for layer in layers:
@@ -24,15 +27,22 @@ class Sequential(Module):
             x = layer(x)
         return x
 
-    def _members(self) -> Iterable[tuple[str, Any]]:
+    def _numbers(self) -> range:
+        """Number the layers. As in PyTorch, those of a slice keep the numbers that they had."""
+        return range(self._first, self._first + self._step * len(self), self._step)
+
+    def _contents(self) -> Contents:
         # PyTorch's keys are "0.weight", not "layers.0.weight".
-        return [(key.removeprefix("layers."), member) for key, member in self._attributes()]
+        for name, item in super()._contents():
+            yield from zip(self._numbers(), item) if name == "layers" else [(name, item)]
 
     def __getitem__(self, index: int | slice) -> Any:
         if not isinstance(index, slice):
             return self.layers[index]
         part = Sequential()
         part.layers = self.layers[index]  # set afterwards, so that the labels stay as they are
+        numbers = self._numbers()[index]
+        part._first, part._step = numbers.start, numbers.step
         return part
 
     def __len__(self) -> int:

@@ -1,6 +1,6 @@
 """Neurons, layers of them, and stacks of layers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -8,6 +8,7 @@ from autograd import Scalar, Value, matvec, relu
 from nn import initial
 from nn.activations import Activation, resolve
 from nn.module import Module
+from nn.search import Contents, attributes
 from nn.shapes import as_vector, is_sequence, over_last_axes, whole
 
 
@@ -56,7 +57,7 @@ class Neuron(Module):
     def forward(self, x: Any) -> Any:
         return self.activate(self.preactivation(x))
 
-    def _members(self) -> Iterable[tuple[str, Any]]:
+    def _contents(self) -> Contents:
         return _as_matrix(self, [self])
 
     def __repr__(self) -> str:
@@ -106,7 +107,7 @@ class Layer(Module):
     def forward(self, x: Any) -> list[Value]:
         return self.activate(self.preactivation(x))
 
-    def _members(self) -> Iterable[tuple[str, Any]]:
+    def _contents(self) -> Contents:
         return _as_matrix(self, self.neurons)
 
     def __repr__(self) -> str:
@@ -180,11 +181,24 @@ def _variance(activation: str | Activation, nin: int, nout: int) -> float:
     return initial.he(nin) if resolve(activation) is relu else initial.glorot(nin, nout)
 
 
-def _as_matrix(module: Module, neurons: list[Neuron]) -> list[tuple[str, Any]]:
-    """Lay out neurons as PyTorch's Linear does, followed by whatever else a subclass holds."""
-    bias = [neuron.b for neuron in neurons if neuron.b is not None]
-    members = [("weight", [neuron.w for neuron in neurons]), *([("bias", bias)] if bias else [])]
-    return [*members, *module._attributes(skip=("neurons", "w", "b"))]
+def _as_matrix(module: Module, neurons: list[Neuron]) -> Contents:
+    """Lay out neurons as PyTorch's Linear does, followed by whatever else they hold."""
+    weight, bias = [n.w for n in neurons], [n.b for n in neurons if n.b is not None]
+    for row in (*weight, bias):
+        if not {float, int}.isdisjoint(map(type, row)):
+            number = next(x for x in row if not isinstance(x, Value))
+            raise TypeError(f"a weight was replaced by {number!r}: set its .data instead")
+    yield from {"weight": weight, "bias": bias, "activation": neurons[0].activation}.items()
+    yield from _extras(module, neurons[0].activation).items()
+    if module is not neurons[0]:
+        extras = [_extras(neuron, neurons[0].activation) for neuron in neurons]
+        yield "neurons", {i: held for i, held in enumerate(extras) if held}
+
+
+def _extras(module: Module, activation: Activation) -> dict[str, Any]:
+    """Find what a subclass, or a later assignment, has added."""
+    usual = ("neurons", "w", "b", "_part")
+    return {k: x for k, x in attributes(module) if k not in usual and x is not activation}
 
 
 def _options(neuron: Neuron) -> str:

@@ -1,37 +1,36 @@
 """The base of every model: finds its parameters, names them, and moves their numbers in and out."""
 
 from abc import ABCMeta
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from itertools import product
 from math import isfinite
 from reprlib import recursive_repr
 from typing import Any, Self
 
 from autograd import Value
 from autograd.core.leaves import clear_grads, read_data, write_data
+from autograd.core.marks import ParameterName, Part, call
 from nn.context import current_run
-from nn.search import attributes, search
-from nn.shapes import as_flat, as_lists, show
-
-
-class _Path(str):
-    """A label that a module chose, and that an enclosing module may lengthen. A user's stays."""
-
-    __slots__ = ()
+from nn.search import Contents, Member, attributes, inside_helpers, search
+from nn.shapes import as_flat, as_lists, in_shape, show
 
 
 class _Labelling(ABCMeta):
-    """Labels the parameters once `__init__` is over, so that no subclass has to remember to."""
+    """Names what a module holds once `__init__` is over, so that no subclass has to remember to."""
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         module = super().__call__(*args, **kwargs)
         for name, parameter in module.named_parameters():
-            if not parameter.label or isinstance(parameter.label, _Path):
-                parameter.label = _Path(name)
+            if not parameter.label or isinstance(parameter.label, ParameterName):
+                parameter.label = ParameterName(name)
+        for path, inner in reversed(module.named_modules()):
+            inner._part.path = path
         return module
 
 
 class Module(metaclass=_Labelling):
-    """A function with parameters: the leaf Values in its attributes, and in the modules there.
+    """A function with parameters: the leaf Values in its attributes, and in whatever they hold.
 
     >>> class Line(Module):
     ...     def __init__(self):
@@ -43,9 +42,18 @@ class Module(metaclass=_Labelling):
     """
 
     _training = True
+    _part: Part
+    """What pictures call the nodes that this module makes."""
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        if (args or kwargs) and cls.__init__ is object.__init__:
+            raise TypeError(f"{cls.__name__}() takes no arguments")
+        module = super().__new__(cls)
+        object.__setattr__(module, "_part", Part(cls.__name__))
+        return module
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.forward(*args, **kwargs)
+        return call(self._part, self.forward, args, kwargs)
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         """Compute the output for one example."""
@@ -76,46 +84,45 @@ class Module(metaclass=_Labelling):
         """Turn `training` off, and dropout with it."""
         return self.train(False)
 
-    def _members(self) -> Iterable[tuple[str, Any]]:
-        """Name each submodule, and each tensor: a leaf, or nested lists of leaves."""
-        return self._attributes()
+    def _contents(self) -> Contents:
+        """Name the things that may be, or hold, weights and modules."""
+        return attributes(self)
 
-    def _attributes(self, skip: tuple[str, ...] = ()) -> Iterable[tuple[str, Any]]:
-        return search([item for item in attributes(self) if item[0] not in skip], Module)
+    def _members(self) -> Iterable[Member]:
+        return search(self, inside_helpers)
 
     def children(self) -> list[Module]:
         """List the modules directly inside this one."""
-        return [member for _, member in self._members() if isinstance(member, Module)]
-
-    def _walk(self, prefix: str = "", above: tuple[int, ...] = ()) -> Iterator[tuple[str, Any]]:
-        above = (*above, id(self))
-        for name, member in self._members():
-            if id(member) not in above:  # a module may point back at its owner
-                yield prefix + name, member
-                if isinstance(member, Module):
-                    yield from member._walk(f"{prefix}{name}.", above)
-
-    def _tensors(self) -> dict[str, Any]:
-        return {key: member for key, member in self._walk() if not isinstance(member, Module)}
+        return [
+            member.item
+            for member in self._members()
+            if not member.leaves and not any(isinstance(x, Module) for x, _ in member.trail[1:])
+        ]
 
     def named_modules(self) -> list[tuple[str, Module]]:
         """List this module and all within it, each with its path."""
-        return [("", self), *((key, m) for key, m in self._walk() if isinstance(m, Module))]
+        return [("", self), *((m.key, m.item) for m in self._members() if not m.leaves)]
+
+    def _tensors(self) -> dict[str, Member]:
+        """Give each tensor a key of its own, though a dict may have both the keys 1 and "1"."""
+        tensors = [(member.key, member) for member in self._members() if member.leaves]
+        left, found = Counter(key for key, _ in tensors), {}
+        for key, member in tensors:
+            found[key if left[key] == 1 else f"{key}#{left[key]}"] = member
+            left[key] -= 1
+        return found
 
     def parameters(self) -> list[Value]:
         """List every parameter once."""
-        rows = [row for tensor in self._tensors().values() for _, row in _rows(tensor)]
-        return list({parameter: None for row in rows for parameter in row})
+        return list({leaf: None for member in self._members() for leaf in member.leaves})
 
     def named_parameters(self) -> list[tuple[str, Value]]:
         """List every parameter once, named by its key in `state_dict` and its index there."""
         names: dict[Value, str] = {}
         for key, tensor in self._tensors().items():
-            for index, row in _rows(tensor):
-                for i, parameter in enumerate(row):
-                    names.setdefault(
-                        parameter, key if parameter is tensor else f"{key}[{index}{i}]"
-                    )
+            indices = product(*[list(map(str, range(size))) for size in tensor.shape])
+            for index, leaf in zip(indices, tensor.leaves):
+                names.setdefault(leaf, f"{key}[{','.join(index)}]" if index else key)
         return [(name, parameter) for parameter, name in names.items()]
 
     def zero_grad(self) -> None:
@@ -126,56 +133,42 @@ class Module(metaclass=_Labelling):
         """Copy out the weights as nested lists of floats, with PyTorch's keys and layouts."""
         for _, module in self.named_modules():
             if type(module).parameters is not Module.parameters and (
-                lost := set(module.parameters()).difference(Module.parameters(module))
+                lost := set(module.parameters()).difference(Module.parameters(self))
             ):
                 raise ValueError(
                     f"{type(module).__name__}.parameters() lists {len(lost)} that are not in its "
                     "attributes, and would not be saved: keep them in a list there"
                 )
-        return {key: _numbers(tensor) for key, tensor in self._tensors().items()}
+        return {key: in_shape(read_data(t.leaves), t.shape) for key, t in self._tensors().items()}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Write lists, arrays or tensors into the existing parameters: all of them, or none."""
+        if not isinstance(state, Mapping):
+            raise TypeError(f"load_state_dict takes a dict, got {state!r:.40}. For a file: nn.load")
         tensors = self._tensors()
         missing = [key for key in tensors if key not in state]
         extra = [key for key in state if key not in tensors]
         if missing or extra:
             raise ValueError(f"the weights do not fit: missing {missing}, unexpected {extra}")
-        parameters: list[Any] = []
-        numbers: list[float] = []
-        for key, tensor in tensors.items():
-            try:
-                given, shape = as_lists(state[key], key)
-            except (TypeError, OverflowError) as error:
-                raise ValueError(f"{key} must hold floats: {error}") from None
-            if shape != (wanted := as_lists(tensor, key)[1]):
-                raise ValueError(f"{key} must be {show(wanted)}, got {show(shape)}")
-            found = [x.data if isinstance(x, Value) else x for x in as_flat(given, key)]
-            if not all(map(isfinite, found)):
-                raise ValueError(f"{key} holds a number that is not finite")
-            parameters += as_flat(tensor, key)
-            numbers += found
-        write_data(parameters, numbers)
+        write_data(
+            [leaf for tensor in tensors.values() for leaf in tensor.leaves],
+            [x for key, tensor in tensors.items() for x in _numbers(state[key], tensor.shape, key)],
+        )
 
     @recursive_repr()
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(repr, self.children()))})"
 
 
-def _rows(tensor: Any, index: str = "") -> Iterator[tuple[str, Iterable[Value]]]:
-    """Yield a tensor's innermost lists, each with the start of its index, such as `"2,0,"`."""
-    if isinstance(tensor, Value):
-        yield index, [tensor]
-    elif not isinstance(tensor, (list, tuple)):
-        raise TypeError(f"a weight was replaced by {tensor!r}: set its .data instead")
-    elif isinstance(tensor[0], Value) and {float, int}.isdisjoint(map(type, tensor)):
-        yield index, tensor
-    else:
-        for i, part in enumerate(tensor):
-            yield from _rows(part, f"{index}{i},")
-
-
-def _numbers(tensor: Any) -> Any:
-    if isinstance(tensor, Value):
-        return tensor.data
-    return read_data(tensor) if isinstance(tensor[0], Value) else list(map(_numbers, tensor))
+def _numbers(given: Any, wanted: tuple[int, ...], key: str) -> list[float]:
+    """Check what is to be loaded into one tensor, and lay it out flat."""
+    try:
+        given, shape = as_lists(given, key)
+    except (TypeError, OverflowError) as error:
+        raise ValueError(f"{key} must hold floats: {error}") from None
+    if shape != wanted:
+        raise ValueError(f"{key} must be {show(wanted)}, got {show(shape)}")
+    numbers = [x.data if isinstance(x, Value) else x for x in as_flat(given, key)]
+    if not all(map(isfinite, numbers)):
+        raise ValueError(f"{key} holds a number that is not finite")
+    return numbers

@@ -7,10 +7,9 @@ from math import inf
 from typing import Any
 
 from autograd import Scalar, dot, sqrt, sum
-from autograd.nested import unflatten
 from nn import initial
 from nn.module import Module
-from nn.shapes import as_flat, is_sequence, over_last_axes, whole
+from nn.shapes import as_flat, in_shape, is_sequence, over_last_axes, whole
 
 
 class _Norm(Module):
@@ -40,7 +39,7 @@ class _Norm(Module):
             ys = [y * w for y, w in zip(ys, as_flat(self.weight, self), strict=True)]
         if self.bias is not None:
             ys = [y + b for y, b in zip(ys, as_flat(self.bias, self), strict=True)]
-        return unflatten(part, ys)
+        return in_shape(ys, self.normalized_shape)
 
     def __repr__(self) -> str:
         size, *more = self.normalized_shape

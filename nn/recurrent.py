@@ -3,6 +3,7 @@
 from typing import Any
 
 from autograd import Value, matvec, sigmoid, tanh
+from autograd.core.marks import named
 from nn import initial
 from nn.activations import Activation, resolve
 from nn.module import Module
@@ -63,7 +64,7 @@ class RNNCell(_Cell):
 
 
 class LSTMCell(_Cell):
-    """One step of a memory `c`, with gates that choose what to forget, to write and to show as `h`.
+    """One step of a memory `c`. Gates choose what to keep (f), to add of g (i) and to show (o).
 
     >>> cell, state = LSTMCell(2, 3), None
     >>> for x in [[0.5, 1.0], [-1.0, 0.0]]:
@@ -83,6 +84,8 @@ class LSTMCell(_Cell):
         if not is_sequence(state) or len(state) != 2 or not all(map(is_sequence, state)):
             raise TypeError(f"{self} takes its state as the pair (h, c) that it returns, or None")
         h, c = state[0], as_vector(state[1], size, self, "memory values")
-        write, forget, new, show = as_rows(self.preactivation(x, h), size, self)
-        c = [sigmoid(f) * old + sigmoid(i) * tanh(g) for i, f, g, old in zip(write, forget, new, c)]
-        return [sigmoid(o) * tanh(memory) for o, memory in zip(show, c)], c
+        z = as_rows(self.preactivation(x, h), size, self)
+        i, f, o = named(sigmoid(z[0]), "i"), named(sigmoid(z[1]), "f"), named(sigmoid(z[3]), "o")
+        g = named(tanh(z[2]), "g")
+        c = named([f[k] * c[k] + i[k] * g[k] for k in range(size)], "c")
+        return named([o[k] * tanh(c[k]) for k in range(size)], "h"), c

@@ -65,7 +65,14 @@ def as_flat(x: Any, who: object) -> list[Scalar]:
 def as_rows(x: Any, size: int, who: object) -> list[list[Scalar]]:
     """Cut the elements of `x`, in row-major order, into rows of `size`."""
     items = as_flat(x, who)
-    return [items[i : i + size] for i in range(0, len(items), size)]
+    return in_shape(items, (len(items) // size, size))  # type: ignore[no-any-return]
+
+
+def in_shape(items: list[Any], shape: tuple[int, ...]) -> Any:
+    """Undo `as_flat`."""
+    for size in reversed(shape):
+        items = [items[i : i + size] for i in range(0, len(items), size)]
+    return items[0]
 
 
 def over_last_axes(f: Callable[[Any], Any], x: Any, last: tuple[int, ...], who: object) -> Any:
