@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from itertools import pairwise
 from math import isfinite
 from pathlib import Path
@@ -22,7 +23,6 @@ from autograd.core.faults import not_finite
 from autograd.core.value import Value
 from autograd.files import write_whole
 from autograd.viz import draw, explain, steps
-from autograd.viz.folding import LEVELS
 
 FORMATS = (".svg", ".png", ".pdf", ".dot", ".html")
 EXAMPLE = 'stepgrad "net = w*x + b; y = tanh(net)" w=-3 x=2 b=6.88'
@@ -41,6 +41,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for word in words:
         if re.fullmatch(r"--[a-z][-a-z]+(=.*)?", word):
             parser.error(f"unknown option {word}")
+    if bool(options.update) != (options.lr is not None):
+        parser.error("--update and --lr go together, as in --update w --lr 0.1")
+    if options.update and options.forward:
+        parser.error("give --update or --forward, not both: the update follows a backward pass")
     try:
         _run(_formula([word for word in words if word != "--"], options.file), options)
         sys.stdout.flush()
@@ -50,7 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else error)
     except NoFormula as error:
         return _fail(f"{error}. Try\n  {EXAMPLE}")
-    except (ValueError, RuntimeError, FloatingPointError) as error:
+    except (ValueError, RuntimeError, FloatingPointError, ImportError) as error:
         return _fail(error)
     except KeyboardInterrupt:
         return 130
@@ -60,7 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="stepgrad",
-        usage="%(prog)s [FORMULA | FILE | -] [NAME=VALUE ...] [-o FILE] [--explain NAME]",
+        usage="%(prog)s [FORMULA | FILE | -] [NAME=VALUE ...] [OPTION ...]",
         description=f"Differentiate a formula, and show each step.\n\n  {EXAMPLE}",
         epilog=f"operators: + - * / ^\nconstants: pi e\nfunctions: {' '.join(function_names())}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -74,10 +78,14 @@ def _parser() -> argparse.ArgumentParser:
             "draw the graph (.svg .png .pdf .dot) or save a player (.html)",
         ),
         (["--explain"], "NAME", "write out the chain rule from the result to NAME, path by path"),
+        (["--forward"], "NAME", "step in forward mode, with a pass along each input named"),
+        (["--update"], "NAME", "then move these inputs downhill: w, or w1,w2, or 'w*'"),
+        (["--slides"], "FILE", "save a .pdf with a page for each step"),
     ]:
         parser.add_argument(*flags, action="append", default=[], metavar=metavar, help=purpose)
+    parser.add_argument("--lr", type=float, metavar="RATE", help="the learning rate of --update")
     parser.add_argument(
-        "--level", choices=LEVELS[:2], help="draw every value, or only the labelled"
+        "--level", choices=("value", "label"), help="draw every value, or only the labelled"
     )
     return parser
 
@@ -119,18 +127,35 @@ def _read(name: str) -> Source:
 
 
 def _run(formula: Formula, options: argparse.Namespace) -> None:
-    y, paths = formula.result, [Path(name) for name in options.output]
-    wanted = [_find(formula, name) for name in options.explain]
-    for path in paths:
-        if path.suffix.lower() not in FORMATS:
-            raise FormulaError(f"cannot write {path}: end its name with {', '.join(FORMATS)}")
+    y, known = formula.result, formula.names | formula.inputs
+    wanted = _find(options.explain, known, "cannot explain {}: the formula has no such name")
+    along, weights = (
+        _find(typed, formula.inputs, "{} is not an input of the formula") or None
+        for typed in (options.forward, options.update)
+    )
+    for names, endings in [(options.output, FORMATS), (options.slides, (".pdf",))]:
+        for name in names:
+            if Path(name).suffix.lower() not in endings:
+                raise FormulaError(f"cannot write {name}: end its name with {', '.join(endings)}")
+    for name in options.slides:
+        if Path(name).resolve() in {Path(other).resolve() for other in options.output}:
+            raise FormulaError(f"{name} cannot hold both the picture and the slides")
 
+    played = steps(y, options.level, update=weights, lr=options.lr, forward=along)
     grads = gradients(y)
     for node, slope in grads.items():  # as `backward` does, but one missing slope spoils no other
         node.grad = slope
-    for path in paths:
-        _save(y, path, options.level)
-    print(listing.forward(formula), listing.backward(formula), sep="\n", end="")
+    for name in options.slides:
+        played.save(name)
+    for name in options.output:
+        if (kind := Path(name).suffix.lower()[1:]) == "html":
+            played.save(name)
+        else:
+            picture = draw(y, options.level)
+            write_whole(name, picture.source.encode() if kind == "dot" else picture.pipe(kind))
+
+    print(listing.forward(formula))
+    print(listing.section("Forward mode" if along else "Backward", played), end="")
     inputs = [x for x in formula.inputs.values() if x in grads]
     if not isfinite(y.data) or (inputs and not any(isfinite(grads[x]) for x in inputs)):
         sys.stdout.flush()
@@ -140,21 +165,15 @@ def _run(formula: Formula, options: argparse.Namespace) -> None:
         print(f"\n{listing.section('Chain rule', explain(y, x))}", end="")
 
 
-def _find(formula: Formula, typed: str) -> Value:
-    name = "".join(token.text for token in tokenize(Source(typed)))
-    known = formula.names | formula.inputs
-    if name not in known:
-        raise FormulaError(f"cannot explain {typed}: the formula has no such name")
-    return known[name]
-
-
-def _save(y: Value, path: Path, level: str | None) -> None:
-    kind = path.suffix.lower()[1:]
-    if kind == "html":
-        steps(y, level).save(path)
-    else:
-        picture = draw(y, level)
-        write_whole(path, picture.source.encode() if kind == "dot" else picture.pipe(format=kind))
+def _find(options: list[str], known: dict[str, Value], complaint: str) -> list[Value]:
+    """Look up names, with commas between them. A * stands for any letters."""
+    found: list[Value] = []
+    for typed in " ".join(options).replace(",", " ").split():
+        pattern = "".join(token.text for token in tokenize(Source(typed)))
+        if not (matches := [x for name, x in known.items() if fnmatchcase(name, pattern)]):
+            raise FormulaError(complaint.format(typed))
+        found += matches
+    return found
 
 
 def _fail(message: object) -> int:

@@ -9,7 +9,6 @@ from autograd.core.backward import topological_order
 from autograd.core.edges import Step, replay
 from autograd.core.notation import TYPED, Term, atom, describe
 from autograd.core.value import Scalar, Value
-from autograd.viz import steps
 from autograd.viz.text import names, number, shorten, table
 
 
@@ -31,11 +30,6 @@ def forward(formula: Formula) -> str:
         elif node.label not in given:
             rows.append([name, f"= {number(node.data)}", ""])
     return section("Forward", table(rows, "<<<"))
-
-
-def backward(formula: Formula) -> str:
-    """List each use of the chain rule."""
-    return section("Backward", steps(formula.result))
 
 
 def gradients(formula: Formula, grads: dict[Value, float]) -> str:

@@ -109,6 +109,11 @@ def test_an_old_encoding_matters_only_outside_comments(run):
         (["-f", "absent.txt"], "absent.txt"),
         (["absent.txt"], "none was found"),
         (["y = x*x", "x=1", "--explain", "w"], "cannot explain w"),
+        (["h = x*x; y = 2h*x", "x=1", "--update", "h", "--lr", "1"], "h is not an input"),
+        (["y = x*x", "x=1", "--update", "x", "--lr", "-1"], "at least 0"),
+        (["y = x*x", "x=1", "--forward", "w*"], "w* is not an input"),
+        (["y = x*x", "x=1", "--slides", "y.html"], ".pdf"),
+        (["y = x*x", "x=1", "--slides", "y.pdf", "-o", "./y.pdf"], "both"),
         (["y = x*x", "x=1", "-o", "graph.txt"], ".svg"),
         (["y = x*x", "x=1", "-o", "absent/graph.dot"], "graph.dot"),
     ],
@@ -119,9 +124,26 @@ def test_a_mistake_gives_status_2_a_message_and_nothing_else(run, arguments, mes
     assert message in err
 
 
-def test_an_unknown_option_is_not_read_as_a_formula(run):
+@pytest.mark.parametrize(
+    "options", ["--explan x", "--update x", "--lr 1", "--update x --lr 1 --forward x"]
+)
+def test_refuses_options_that_are_unknown_or_do_not_fit_together(run, options):
     with pytest.raises(SystemExit, match="2"):
-        run("y = x*x", "x=1", "--explan", "x")
+        run("y = x*x", "x=1", *options.split())
+
+
+@pytest.mark.parametrize("weights", [["w*"], ["w1,w2,w3, w4,w5,w6,w7", "--update", "w8"]])
+def test_updates_the_weights_of_the_two_two_two_network(run, weights):
+    status, out, _ = run(NETWORK, "--lr", "0.5", "--update", *weights)
+    assert status == 0
+    assert all(number in out for number in ("0.358916", "0.149781", "0.291028"))
+
+
+def test_steps_in_forward_mode(run):
+    status, out, _ = run("h = 3x; y = h*h", "x=2", "--forward", "x")
+    assert status == 0 and "Backward" not in out
+    table = out.partition("Forward mode")[2].partition("Gradients")[0]
+    assert re.findall(r"(?m)^ +\d .* (\S+)$", table) == ["3", "18", "36"]
 
 
 def test_says_when_an_input_is_unused(run):
