@@ -43,8 +43,14 @@ def search(root: Any, inside: Callable[[Any, Trail], Contents]) -> Iterator[Memb
     the model, as a bound method does, so what they hold comes only if it is new.
     """
     seen: dict[int, Any] = {id(root): root}
+    tensors: list[Sequence[Value]] = []
     known: set[Value] = set()
     others: deque[tuple[Any, Trail]] = deque()
+
+    def is_new(leaves: list[Value]) -> bool:
+        while tensors:  # not sooner: few models have a weight in a helper
+            known.update(tensors.pop())
+        return not known.issuperset(leaves)
 
     def descend(holder: Any, trail: Trail, contents: Contents, only_new: bool) -> Iterator[Member]:
         for key, item in contents:
@@ -55,8 +61,8 @@ def search(root: Any, inside: Callable[[Any, Trail], Contents]) -> Iterator[Memb
                 continue
             seen[id(item)] = item
             if tensor := _measure(item):
-                if not (only_new and known.issuperset(tensor[1])):
-                    known.update(tensor[1])
+                if not only_new or is_new(tensor[1]):
+                    tensors.append(tensor[1])
                     yield Member(way, item, *tensor)
             elif (within := _contents(item)) is None:
                 others.append((item, way))
@@ -85,7 +91,7 @@ def _contents(item: Any) -> Contents | None:
     if isinstance(item, _CONTAINERS) or (_holds_objects(item) and item.ndim):
         return branches(item)
     if _is_own(type(item)):
-        return None
+        return ()
     if isinstance(item, SimpleNamespace) or hasattr(type(item), "__dataclass_fields__"):
         return attributes(item)
     if isinstance(getattr(item, "parameters", None), MethodType):  # as micrograd's layers have
@@ -105,7 +111,7 @@ def inside_helpers(item: Any, trail: Trail) -> Contents:
     kind = type(item)
     packages = {_package(type(holder)) for holder, _ in trail if is_module(holder)}
     is_part = callable(item) or _package(kind) in packages or not is_installed(kind)
-    return attributes(item) if is_part and not isinstance(item, type) and not _is_own(kind) else ()
+    return attributes(item) if is_part and not isinstance(item, type) else ()
 
 
 def attributes(item: object) -> list[tuple[str, Any]]:
