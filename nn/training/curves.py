@@ -65,9 +65,9 @@ class _Axis:
         self.low, self.high = low, high = min(finite), max(finite)
         self.is_log = high > 10 * low > 0
         ticks = (_round_powers if self.is_log else _round_numbers)(low, high) or [low]
-        digits = next(
-            n for n in range(6, 18) if len({f"{t:.{n}g}" for t in ticks}) == len({*ticks})
-        )
+        digits = 6
+        while len({f"{tick:.{digits}g}" for tick in ticks}) < len(set(ticks)):
+            digits += 1
         self.ticks = {tick: f"{tick:.{digits}g}" for tick in ticks}
 
     def share(self, number: float) -> float:

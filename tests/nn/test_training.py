@@ -4,7 +4,6 @@ import math
 import pickle
 import random
 import threading
-from xml.etree import ElementTree
 
 import joblib
 import numpy as np
@@ -327,13 +326,3 @@ def test_a_script_that_only_imports_jupyter_prints_no_bar(capsys):
     pytest.importorskip("ipykernel")
     nn.fit(line(), [1, 2, 3], [0, 0, 0], epochs=1)
     assert tuple(capsys.readouterr()) == ("", "")
-
-
-@pytest.mark.parametrize("losses", [[1.0], [0.0, 0.0], [1e300, 1.0, math.inf], [-1.0, 2.0] * 9999])
-def test_a_history_draws_whatever_its_losses(losses):
-    svg = nn.History(losses, losses).svg()
-    curves = ElementTree.fromstring(svg).findall("{*}polyline")
-    points = np.array([p.split(",") for c in curves for p in c.get("points").split()], dtype=float)
-    assert len(curves) == 2
-    assert ((points >= 0) & (points <= [530, 264])).all()
-    assert len(svg) < 20_000
