@@ -85,7 +85,9 @@ class LSTMCell(_Cell):
             raise TypeError(f"{self} takes its state as the pair (h, c) that it returns, or None")
         h, c = state[0], as_vector(state[1], size, self, "memory values")
         z = as_rows(self.preactivation(x, h), size, self)
-        i, f, o = named(sigmoid(z[0]), "i"), named(sigmoid(z[1]), "f"), named(sigmoid(z[3]), "o")
-        g = named(tanh(z[2]), "g")
+        i = named(list(map(sigmoid, z[0])), "i")
+        f = named(list(map(sigmoid, z[1])), "f")
+        g = named(list(map(tanh, z[2])), "g")
+        o = named(list(map(sigmoid, z[3])), "o")
         c = named([f[k] * c[k] + i[k] * g[k] for k in range(size)], "c")
         return named([o[k] * tanh(c[k]) for k in range(size)], "h"), c
