@@ -5,6 +5,7 @@ On a plain array of objects, NumPy calls a method of each element, and decides `
 first, and answers here.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -27,13 +28,19 @@ _CONDITIONS: dict[str, Callable[..., Any]] = {
     "logical_or": lambda a, b: (a != 0) | (b != 0),
     "logical_not": lambda a: a == 0,
     "invert": lambda a: a == 0,
+    "isnan": lambda a: a != a,
+    "isinf": lambda a: abs(a) == math.inf,
+    "isfinite": lambda a: abs(a) < math.inf,
 }
 _OTHER_NAMES: dict[str, Callable[..., Any]] = {
     "add": operator.add,
     "subtract": operator.sub,
     "multiply": operator.mul,
     "divide": operator.truediv,
+    "float_power": operator.pow,
     "fabs": abs,
+    **dict.fromkeys(["radians", "deg2rad"], lambda x: x * (math.pi / 180)),
+    **dict.fromkeys(["degrees", "rad2deg"], lambda x: x * (180 / math.pi)),
     "sign": lambda x: 1.0 * (x > 0) - (x < 0),
     "exp2": lambda x: 2.0**x,
     "expit": OPS["sigmoid"],

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from autograd.core.notation import describe
+from autograd.core.notation import arity, describe
 
 if TYPE_CHECKING:
     from autograd.core.op import Op
@@ -21,6 +21,13 @@ def undefined(
         return OverflowError(f"{call} is too large for a float")
     kind = ZeroDivisionError if isinstance(cause, ZeroDivisionError) else ValueError
     return kind(f"{call} is undefined: {op.domain or cause}")
+
+
+def wrong_count(op: Op, count: int) -> TypeError:
+    """Make the error for a call with too many operands, or too few."""
+    least, *more = arity(op)[:2]
+    wanted = f"at least {least} numbers" if more else f"{least} number{'s' * (least > 1)}"
+    return TypeError(f"{op.name} takes {wanted}, got {count}")
 
 
 def checked_slopes(op: Op, count: int, found: object) -> Sequence[Any]:

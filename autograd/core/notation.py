@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 lazy import inspect
 
@@ -101,6 +102,7 @@ def describe(op: Op, operands: Sequence[Any], numbers: Sequence[float]) -> str:
     return _MESSAGE.write(op, range(len(operands)), spell).text
 
 
+@lru_cache(256)
 def arity(op: Op) -> range:
     """Count the operands that `op` can take, which the signature of its partials declares.
 

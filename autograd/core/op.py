@@ -6,9 +6,10 @@ from dataclasses import KW_ONLY, dataclass
 from operator import is_not
 from typing import Any, overload
 
-from autograd.core.errors import MATH_ERRORS, checked_slopes, undefined
+from autograd.core.errors import MATH_ERRORS, checked_slopes, undefined, wrong_count
 from autograd.core.interop import to_float
 from autograd.core.methods import add_methods, each_element
+from autograd.core.notation import arity
 from autograd.core.observing import observing
 from autograd.core.value import Scalar, Value
 
@@ -61,6 +62,8 @@ class Op:
             operands = tuple([x if isinstance(x, Value) else to_float(x) for x in operands])
         except TypeError as error:
             return each_element(self, operands, error)
+        if OPS.get(self.name) is self and len(operands) not in arity(self):
+            raise wrong_count(self, len(operands))  # math.log, for one, would take a base
         numbers = tuple([x._data if isinstance(x, Value) else x for x in operands])
         is_node = any(map(is_not, operands, numbers))
         return self.apply(operands, numbers) if is_node else self.evaluate(operands, numbers)

@@ -39,6 +39,7 @@ FORMULAS = [
     lambda x: np.where((x > 0) & (x < 1), x, 2 * x),
     lambda x: np.logaddexp(x, 1) + np.arctan2(1, x) + np.hypot(2, x),
     lambda x: np.sign(x) * np.square(x) + np.abs(x) + np.power(2, x) + np.exp2(x),
+    lambda x: np.where(np.isfinite(x), np.deg2rad(x), np.degrees(x)) + np.isnan(x),
     lambda x: scipy.special.erf(x) + scipy.special.gammaln(x + 2) + scipy.special.expit(x),
 ]
 

@@ -364,3 +364,10 @@ def test_replayed_steps_end_on_the_engine_s_own_bits():
     root = two_two_two()["E"]
     grads = gradients(root)
     assert {root: 1.0} | {step.operand: step.total for step in replay(grads)} == grads
+
+
+def test_a_function_refuses_operands_that_its_rule_does_not_know():
+    with pytest.raises(TypeError, match="log takes 1 number, got 2"):
+        Value(8).log(2)
+    with pytest.raises(TypeError, match="hypot takes 2 numbers, got 3"):
+        ag.hypot(1, 2, Value(2))
