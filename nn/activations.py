@@ -51,19 +51,22 @@ class ReLU(Elementwise):
     [[0.0, 2.0], [3.0, 0.0]]
     """
 
-    each = staticmethod(relu)
+    def each(self, x: Scalar) -> Any:
+        return relu(x)
 
 
 class Tanh(Elementwise):
     """tanh(x) of every element."""
 
-    each = staticmethod(tanh)
+    def each(self, x: Scalar) -> Any:
+        return tanh(x)
 
 
 class Sigmoid(Elementwise):
     """1 / (1 + exp(-x)) of every element."""
 
-    each = staticmethod(sigmoid)
+    def each(self, x: Scalar) -> Any:
+        return sigmoid(x)
 
 
 class GELU(Elementwise):

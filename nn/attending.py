@@ -65,4 +65,4 @@ def _checked(q: Any, k: Any, v: Any, heads: int) -> tuple[Rows, ...]:
         raise ValueError(f"attention needs k as wide as q, and as long as v; {got}")
     if q_width % heads or v_width % heads:
         raise ValueError(f"attention cannot share the columns among {heads} heads; {got}")
-    return matrices
+    return tuple(matrices)

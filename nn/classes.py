@@ -118,7 +118,7 @@ def _positions(output: Any, target: Any, who: str) -> tuple[list[list[Scalar]], 
     )
 
 
-def _counts(target: Target, classes: int, ignore_index: int, who: str) -> Any:
+def _counts(target: Any, classes: int, ignore_index: int, who: str) -> Any:
     """Check one position's target, and tell whether it counts."""
     if isinstance(target, list):
         for p in target:

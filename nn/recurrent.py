@@ -78,7 +78,7 @@ class LSTMCell(_Cell):
     ) -> None:
         super().__init__(input_size, hidden_size, 4, bias, rng)
 
-    def forward(self, x: Any, hx: Any = None) -> tuple[list[Value], list[Value]]:
+    def forward(self, x: Any, hx: Any = None) -> tuple[list[Any], list[Any]]:
         size = self.hidden_size
         state = ([0.0] * size, [0.0] * size) if hx is None else hx
         if not is_sequence(state) or len(state) != 2 or not all(map(is_sequence, state)):

@@ -158,7 +158,7 @@ def _measure(item: Any) -> tuple[tuple[int, ...], list[Value]] | None:
     if isinstance(item[0], Value):
         is_row = all([isinstance(x, Value) and x.op is None for x in item])  # noqa: C419
         return ((len(item),), list(item)) if is_row else None
-    parts = []
+    parts: list[tuple[tuple[int, ...], list[Value]]] = []
     for part in item:
         if not (found := _measure(part)) or (parts and found[0] != parts[0][0]):
             return None
