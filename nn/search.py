@@ -5,7 +5,7 @@ import sysconfig
 from collections import UserList, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from types import MemberDescriptorType, MethodType, SimpleNamespace
+from types import FunctionType, MemberDescriptorType, MethodType, SimpleNamespace
 from typing import Any, NamedTuple
 
 from autograd import Value
@@ -94,7 +94,7 @@ def _contents(item: Any) -> Contents | None:
         return ()
     if isinstance(item, SimpleNamespace) or hasattr(type(item), "__dataclass_fields__"):
         return attributes(item)
-    if isinstance(getattr(item, "parameters", None), MethodType):  # as micrograd's layers have
+    if isinstance(getattr(type(item), "parameters", None), FunctionType):  # as in micrograd
         return [("parameters", list(item.parameters()))]
     return None
 
