@@ -11,7 +11,14 @@ from autograd.core.op import OPS, Op
 from autograd.core.value import Value
 
 Line = tuple[str, tuple[int, ...]]
-"""An operation, and the lines whose results it takes."""
+"""An operation, and the lines whose results it takes.
+
+Two are no row of the table. `bag(i1, u1, i2, u2, ...)` collects the gradients `u` that lookups send
+back to their indices `i`, and `share(k, bag)` adds up those that go to the constant index `k`.
+"""
+
+LITERALS = 0.0, 1.0, -1.0
+"""The constants that may be built into machine code."""
 
 COMPARISONS = frozenset({"lt", "le", "eq", "ne"})
 _OWN_CODE = {"+", "-", "*", "/", "neg", "abs", "relu", "sigmoid", "sech2", "where", "dot"}
@@ -36,7 +43,7 @@ def _can_fail(op: Op) -> bool:
 
 
 class Program:
-    """Lines in the order that they run. A line is known by its index, and is never repeated.
+    """Lines in the order that they run. A line is known by its index.
 
     A run *fails* if a check is not finite or, in a `strict` program, an output. Eager code then
     takes over, to raise its own error or to give its own answer.
@@ -55,7 +62,11 @@ class Program:
 
     def source(self, kind: str) -> int:
         """Add a line that is filled in from outside: an input, a leaf or a constant."""
-        self.lines.append((kind, ()))
+        return self.append(kind)
+
+    def append(self, op: str, *args: int) -> int:
+        """Add a line as it is, even if there is one like it."""
+        self.lines.append((op, args))
         return len(self.lines) - 1
 
     def constant(self, x: float) -> int:
@@ -95,14 +106,16 @@ class Program:
         )
 
     def same_as(self, other: Program) -> bool:
-        """Tell whether both compute the same from the same Values, so that one tape serves both."""
+        """Tell whether one tape serves both: they differ at most in their leaves and constants."""
 
         def parts(p: Program) -> tuple[object, ...]:
-            constants = {i: x.hex() for i, x in p.constants.items()}
-            leaves = {i: id(leaf) for i, leaf in p.leaves.items()}
-            return p.strict, p.inputs, p.outputs, p.checks, constants, leaves, p.lines
+            return p.strict, p.inputs, p.outputs, p.checks, p.lines
 
-        return parts(self) == parts(other)
+        def built_in(p: Program) -> dict[int, str]:
+            indices = {args[0] for op, args in p.lines if op == "share"}
+            return {i: x.hex() for i, x in p.constants.items() if x in LITERALS or i in indices}
+
+        return parts(self) == parts(other) and built_in(self) == built_in(other)
 
     def copy(self) -> Program:
         """Return a program with the same lines, which can be added to without changing this one."""
@@ -110,9 +123,21 @@ class Program:
         vars(twin).update({name: copy.copy(part) for name, part in vars(self).items()})
         return twin
 
-    def uses(self, wanted: Iterable[int], lines: list[Line] | None = None) -> list[int]:
+    def include(self, other: Program, inputs: Sequence[int]) -> list[int]:
+        """Add the lines and checks of `other`, run on these `inputs`. Return its outputs."""
+        new = dict(zip(other.inputs, inputs, strict=True))
+        for i, (op, args) in enumerate(other.lines):
+            if i in other.constants:
+                new[i] = self.constant(other.constants[i])
+            elif i not in new:
+                new[i] = self.append(op, *map(new.__getitem__, args))
+        self.leaves |= {new[i]: leaf for i, leaf in other.leaves.items()}
+        self.checks += map(new.__getitem__, other.checks)
+        return [new[i] for i in other.outputs]
+
+    def uses(self, wanted: Iterable[int]) -> list[int]:
         """Count each line's uses on the way to the `wanted` lines and the checks. 0 means dead."""
-        lines = lines or self.lines
+        lines = self.lines
         counts = [0] * len(lines)
         for i in (*wanted, *self.checks):
             counts[i] += 1
@@ -184,13 +209,9 @@ def _where(p: Program, condition: int, a: int, b: int) -> int | None:
     return None
 
 
-def _take(p: Program, i: int, *xs: int) -> int:
-    if len(xs) >= 2 and p.lines[i][0] in COMPARISONS:
-        return p.emit("where", i, xs[1], xs[0])
-    chosen = p.constant(math.nan)
-    for k, x in enumerate(xs):
-        chosen = p.emit("where", p.emit("eq", i, p.constant(float(k))), x, chosen)
-    return chosen
+def _take(p: Program, i: int, *xs: int) -> int | None:
+    is_choice = len(xs) >= 2 and p.lines[i][0] in COMPARISONS
+    return p.emit("where", i, xs[1], xs[0]) if is_choice else None
 
 
 def _softplus(p: Program, x: int) -> int:

@@ -10,7 +10,6 @@ from autograd import TraceError
 from autograd.compiler.cache import Cache
 from autograd.compiler.layout import Floats, Layout, as_arguments, stack
 from autograd.compiler.native.descent import Descent
-from autograd.compiler.native.driver import Sweep
 from autograd.compiler.native.kernel import lanes_for
 from autograd.compiler.variant import Training, Variant, trace_rule
 from nn.module import Module
@@ -61,7 +60,7 @@ def _order(trainer: Trainer, epochs: int) -> NDArray[np.int64]:
 def _run(
     trainer: Trainer, descent: Descent, sources: Sequence[Floats], order: NDArray[np.int64]
 ) -> None:
-    sweep = Sweep(descent.tape, sources, order, trainer.batch_size)
+    sweep = descent.sweep(sources, order, trainer.batch_size)
     optimizer, size, position = trainer.optimizer, len(trainer.xs), 0
     losses = sweep.results[:, 0]
 

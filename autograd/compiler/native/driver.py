@@ -1,191 +1,182 @@
-"""The native loop over examples: load a row of them, run the tape, and update after each batch."""
+"""The native loop over batches, which any number of threads can run together.
 
-import time
+Each batch has the same list of jobs. A thread takes the next *ticket*, which stands for one job of
+one batch, waits until the jobs that it needs are done, and runs it. What a job computes does not
+depend on which thread takes it, so neither does any bit of the results.
+"""
+
+import os
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
 from numpy.typing import NDArray
 
-from autograd.compiler.native import Floats
+from autograd.compiler.native.cores import run_together
 from autograd.compiler.native.emit import (
-    DOUBLE,
+    INDEX,
     INT,
-    POINTER,
     Expr,
-    Native,
+    Library,
     either,
-    pack,
-    repeat,
-    unzip,
-    vector,
-    vector_width,
+    loop,
+    read_fields,
 )
-from autograd.compiler.native.kernel import kernel
-from autograd.compiler.native.tape import Code, Tape
+from autograd.compiler.native.examples import Examples
+from autograd.compiler.native.kernel import Frame, run_tape
+from autograd.compiler.native.libm import c_address
+from autograd.compiler.native.memory import Floats, address
+
+MOMENT = 100_000_000
+"""The work for one native call: so little that Python soon hears a Ctrl-C."""
+
+_NEVER = 2**62
+
+
+class Job[T](NamedTuple):
+    """One run of some code, for each batch."""
+
+    code: T
+    scalars: T
+    rows: T
+    """Their address, or 0 for the thread's own."""
+    stride: T
+    blocks: T
+    lanes: T
+    """The examples to a block, or 0 if it does not run on examples."""
+    first: T
+    """Where its examples start in the batch."""
+    after: T
+    """How many of the batch's jobs must be done before it, or -1 if batches are independent."""
+
+
+class _Progress[T](NamedTuple):
+    """What the threads share."""
+
+    next: T
+    done: T
+    failed: T
+    busy: T
+    stop: T
+    job_count: T
 
 
 class Sweep:
-    """Runs a tape over `sources`, matrices with a row per example, in `order` or as they stand.
+    """Examples for a tape to run over, and the `results` for each position in their order.
 
-    The tape's inputs are the sources' columns, then each example's share of its batch: 1/size, or
-    0 in a lane that only pads. `results` gets the outputs for each position in the order.
+    `sources` are matrices with a row for each example, taken in `order` or as they stand. An order
+    covers whole epochs. With a `first_key`, each example also gets that plus its position.
     """
 
     def __init__(
-        self, tape: Tape, sources: Sequence[Floats], order: NDArray[np.int64] | None, batch: int
+        self,
+        sources: Sequence[Floats],
+        outputs: int,
+        batch: int,
+        order: NDArray[np.int64] | None = None,
+        first_key: int | None = None,
     ) -> None:
-        self.tape, self.sources, self.order, self.batch = tape, sources, order, batch
-        self.results = np.empty((len(sources[0] if order is None else order), len(tape.outputs)))
-        self._table = np.array([(x.ctypes.data, x.shape[1]) for x in sources], dtype=np.int64)
-        self._stride = 8 * tape.lanes
+        self.sources = [np.ascontiguousarray(x, np.float64) for x in sources]
+        self.batch, self.epoch, self._order = batch, len(sources[0]), order
+        self.inputs = sum(x.shape[1] for x in sources) + (first_key is not None)
+        self.results = np.empty((self.epoch if order is None else len(order), outputs))
+        self._table = np.array([(address(x), x.shape[1]) for x in self.sources], np.int64)
+        data = address(self._table), len(sources), address(order), address(self.results)
+        key = -1 if first_key is None else first_key
+        self._examples = np.array(Examples(*data, key, self.epoch, batch), np.int64)
 
-    def advance(
-        self, memory: Floats, start: int, prologue: Code, update: Code | None = None, stop: int = -1
-    ) -> tuple[int, bool]:
-        """Go on from `start`; return the position reached, and whether the tape failed there.
+    def batch_at(self, position: int) -> int:
+        """Count the batches before this position."""
+        epochs, rest = divmod(position, self.epoch)
+        return epochs * -(-self.epoch // self.batch) - (-rest // self.batch)
 
-        Without a `stop`, it returns within about 50 ms, so that Python can hear a Ctrl-C.
-        """
-        tape, driver = self.tape, _driver(self.tape.lanes)
-        stop = min(start + self._stride, len(self.results)) if stop < 0 else stop
-        kernels = kernel(1), kernel(tape.lanes), kernel(1 if update is None else update_lanes())
-        began = time.perf_counter()
-        reached = driver.call(
-            _address(memory),
-            *(native.address for native in kernels),
-            *map(_address, (prologue, tape.body, update)),
-            *(_address(self._table), len(self.sources), tape.inputs.start),
-            *(_address(self.results), len(tape.outputs), tape.outputs.start),
-            *(_address(self.order), len(self.sources[0]), self.batch, start, stop),
-        )
-        if reached < 0:
-            return -1 - reached, True
-        pace = (reached - start) / max(time.perf_counter() - began, 1e-6)
-        self._stride = max(int(0.05 * pace), 1)
-        return reached, False
+    def position_of(self, batch: int) -> int:
+        """Count the examples before this batch."""
+        epochs, rest = divmod(batch, -(-self.epoch // self.batch))
+        return epochs * self.epoch + rest * self.batch
 
-
-def _address(array: NDArray[Any] | None) -> int:
-    return 0 if array is None else array.ctypes.data
+    def run(
+        self, jobs: NDArray[np.int64], start: int, stop: int, rows: Sequence[Floats | None]
+    ) -> int | None:
+        """Run these tickets, on a thread for each of `rows`. Return the first that failed."""
+        progress = np.array(_Progress(start, start, _NEVER, 0, stop, len(jobs)), np.int64)
+        shared = address(jobs), address(self._examples), address(progress)
+        mine, *others = [partial(native()[0], *shared, address(own)) for own in rows]
+        if others:
+            alive = self, jobs, progress, rows  # a helper may start after this call has ended
+            run_together(mine, *(partial(_holding, other, alive) for other in others))
+        else:
+            mine()
+        failed: int = _Progress(*progress.tolist()).failed
+        return None if failed == _NEVER else failed
 
 
-def update_lanes() -> int:
-    """Count the weights that an optimizer's tape updates at once."""
-    return 4 * vector_width()
+def _holding(run: Callable[[], object], _: object) -> None:
+    run()
 
 
 @cache
-def _driver(lanes: int) -> Native:
-    run = ir.FunctionType(INT, [POINTER, POINTER]).as_pointer()
-    arguments = [POINTER, *[run] * 3, *[POINTER] * 3, *[POINTER, INT, INT] * 3, INT, INT]
-    return Native(arguments, partial(_write_driver, lanes))
+def native() -> tuple[Callable[..., int | None], Callable[..., int | None], Library]:
+    """Build the loop over tickets, and the bare interpreter."""
+    library = Library(4, [_write_driver, run_tape])
+    return library.function(0), library.function(1), library
 
 
-def _write_driver(lanes: int, memory: Expr, *arguments: Expr) -> None:
-    prologue, body, update = zip(arguments[0:3], arguments[3:6], strict=True)  # kernel and tape
-    table, sources, inputs, results, width, outputs = arguments[6:12]
-    order, examples, batch, start, stop = arguments[12:]
-    b = memory.builder
+def _write_driver(jobs: Expr, data: Expr, shared: Expr, own_rows: Expr) -> Expr:
+    b = jobs.builder
+    frame = jobs.wrap(b.alloca(INT, len(Frame._fields)))
+    frame = frame.cast("ptrtoint", INT).pointer()
+    examples: Examples[Expr] = read_fields(Examples, data)
+    counters = _Progress(*(shared.at(i, INT) for i, _ in enumerate(_Progress._fields)))
+    stop, job_count = counters.stop.load(INT), counters.job_count.load(INT)
+    batches = (examples.epoch + examples.batch - 1) / examples.batch
 
-    entry, test, inside, done = b.block, *(b.append_basic_block() for _ in range(3))
-    b.branch(test)
-    b.position_at_end(test)
-    position = memory.wrap(b.phi(INT))
-    position.ir.add_incoming(start.ir, entry)
-    b.cbranch((position < stop).ir, inside, done)
-    with b.goto_block(done):
-        b.ret(position.ir)
-    b.position_at_end(inside)
+    def change(how: str, counter: Expr, by: Expr | int) -> Expr:
+        return stop.wrap(b.atomic_rmw(how, counter.ir, stop.like(by).ir, "seq_cst"))
 
-    def run(stage: Sequence[Expr]) -> None:
-        status = b.call(stage[0].ir, [stage[1].ir, memory.ir])
-        with b.if_then(memory.wrap(status).differs(0).ir):
-            b.ret((-1 - position).ir)
+    def read(counter: Expr) -> Expr:
+        return stop.wrap(b.load_atomic(counter.ir, "seq_cst", 8, typ=INT))
 
-    # `order` may span several epochs, each of which can end on a short batch.
-    in_epoch = position % examples
-    in_batch = in_epoch % batch
-    size = batch.at_most(examples - (in_epoch - in_batch))
-    count = (size - in_batch).at_most(lanes)
-    with b.if_then((in_batch.equals(0) | position.equals(start)).ir):
-        run(prologue)
-    shuffled, full = _is_given(order), count.equals(lanes)
-
-    def example(i: Expr) -> Expr:
-        # Spare lanes repeat the last example, so they fail only if it does.
-        place = position + i.at_most(count - 1)
-        # With no order, read anywhere harmless and ignore it.
-        return shuffled.pick(shuffled.pick(order.at(place, INT), memory).load(INT), place)
-
-    shares = _gather(lanes, memory.at(inputs), table, sources, example, full & shuffled.equals(0))
-    lane = memory.wrap(ir.Constant(vector(lanes, INT), list(range(lanes)) if lanes > 1 else 0))
-    share = 1.0 / size.cast("sitofp", DOUBLE)
-    shares.store((lane < count.spread(lanes)).pick(share.spread(lanes), 0.0))
-    run(body)
-
-    def scatter(j: Expr) -> None:
-        column, row = results.at(position * width + j), memory.at(outputs + j * lanes)
-        repeat(count, lambda i: column.at(i * width).store(row.at(i).load()))
-
-    either(
-        full & width.equals(1),
-        lambda: results.at(position).store(memory.at(outputs).load(vector(lanes))),
-        lambda: repeat(width, scatter),
-    )
-    with b.if_then(((in_batch + count).equals(size) & _is_given(update[1])).ir):
-        run(update)
-    position.ir.add_incoming((position + count).ir, b.block)
-    b.branch(test)
-
-
-def _is_given(pointer: Expr) -> Expr:
-    return pointer.cast("ptrtoint", INT).differs(0)
-
-
-def _gather(
-    lanes: int,
-    rows: Expr,
-    table: Expr,
-    sources: Expr,
-    example: Callable[[Expr], Expr],
-    in_line: Expr,
-) -> Expr:
-    """Transpose the examples of each lane into `rows`, and return the row after them.
-
-    If the examples are `in_line`, one after another, a lone column is a row already.
-    """
-    width = min(lanes, vector_width())
-
-    def copy_source(s: Expr, rows: Expr) -> list[Expr]:
-        matrix, columns = table.at(2 * s, INT).load(POINTER), table.at(2 * s + 1, INT).load(INT)
-
-        def copy_register(r: Expr) -> None:
-            starts = [matrix.at(example(r * width + i) * columns) for i in range(width)]
-            target, squares = rows.at(r * width), columns / width
-
-            def copy_square(n: Expr) -> None:
-                square = [x.at(n * width).load(vector(width)) for x in starts]
-                for _ in range(width.bit_length() - 1):
-                    even, odd = unzip(square)
-                    square = even + odd
-                for j, column in enumerate(square):
-                    target.at((n * width + j) * lanes).store(column)
-
-            def copy_column(n: Expr) -> None:
-                j = squares * width + n
-                target.at(j * lanes).store(pack([x.at(j).load() for x in starts], width))
-
-            repeat(squares, copy_square)
-            repeat(columns % width, copy_column)
-
-        either(
-            in_line & columns.equals(1),
-            lambda: rows.store(matrix.at(example(s.like(0))).load(vector(lanes))),
-            lambda: repeat(s.like(lanes // width), copy_register),
+    def wait_while(test: Callable[[], Expr]) -> None:
+        give_way = c_address("SwitchToThread" if os.name == "nt" else "sched_yield", "kernel32")
+        loop(
+            lambda _: test(),
+            lambda _: [stop.like(give_way or 0).invoke(INDEX)],
+            jobs.constant(0, INDEX),
         )
-        return [rows.at(columns * lanes)]
 
-    return repeat(sources, copy_source, rows)[0]
+    def is_due(ticket: Expr) -> Expr:
+        return (ticket < stop) & (ticket < read(counters.failed))
+
+    def run_ticket(ticket: Expr) -> list[Expr]:
+        step, number = ticket / job_count, ticket % job_count
+        job: Job[Expr] = read_fields(Job, jobs.at(number * len(Job._fields), INT))
+        needed = (job.after < 0).pick(job.after, ticket - number + job.after)
+        wait_while(lambda: (read(counters.done) < needed) & is_due(ticket))
+        in_epoch = step % batches * examples.batch
+        size = examples.batch.at_most(examples.epoch - in_epoch)
+        count = (size - job.first).at_most(job.blocks * job.lanes)
+        lanes = job.lanes.equals(0).pick(count.like(1), job.lanes)
+        blocks = job.lanes.equals(0).pick(job.blocks, (count + lanes - 1) / lanes)
+        position = step / batches * examples.epoch + in_epoch + job.first
+        fields = Frame(
+            blocks, job.stride, position, count, size, job.first, data.cast("ptrtoint", INT)
+        )
+        for i, field in enumerate(fields):
+            frame.at(i, INT).store(field)
+
+        def run() -> None:
+            rows = job.rows.equals(0).pick(own_rows, job.rows.pointer())
+            end = run_tape(job.code.pointer(), job.scalars.pointer(), rows, frame)
+            either(end.is_null(), lambda: change("min", counters.failed, ticket))
+
+        either((blocks > 0) & is_due(ticket), run)
+        change("add", counters.done, 1)
+        return [change("add", counters.next, 1)]
+
+    change("add", counters.busy, 1)
+    loop(is_due, run_ticket, change("add", counters.next, 1))
+    change("sub", counters.busy, 1)
+    wait_while(lambda: read(counters.busy) > 0)
+    return jobs

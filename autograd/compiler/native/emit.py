@@ -1,13 +1,14 @@
 """A thin layer over llvmlite, so that native code can be written as ordinary arithmetic."""
 
 import ctypes
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any
 
 from llvmlite import binding, ir
 
 DOUBLE, INT, INDEX, POINTER = ir.DoubleType(), ir.IntType(64), ir.IntType(32), ir.PointerType()
+BOOL = ir.IntType(1)
 
 
 @cache
@@ -68,12 +69,16 @@ class Expr:
     __truediv__, __rtruediv__ = _arithmetic("fdiv", "sdiv"), _arithmetic("fdiv", "sdiv", True)
     __mod__ = _arithmetic("frem", "srem")
     __and__, __or__ = _arithmetic("", "and_"), _arithmetic("", "or_")
+    __xor__, unsigned_shift = _arithmetic("", "xor"), _arithmetic("", "lshr")
     __lshift__, __rshift__ = _arithmetic("", "shl"), _arithmetic("", "ashr")
     __lt__, __le__, __gt__, __ge__ = map(_comparison, ["<", "<=", ">", ">="])
     equals, differs = map(_comparison, ["==", "!="])
 
     def __neg__(self) -> Expr:
         return self.wrap(self.builder.fneg(self.ir))
+
+    def __invert__(self) -> Expr:
+        return self ^ 1
 
     def __abs__(self) -> Expr:
         return self.call("llvm.fabs")
@@ -90,18 +95,19 @@ class Expr:
         """Convert each lane, with an instruction such as `bitcast` or `uitofp`."""
         return self.wrap(getattr(self.builder, instruction)(self.ir, vector(self.lanes, element)))
 
-    def call(self, name: str | int, *others: Expr | float) -> Expr:
-        """Call an LLVM intrinsic or a C maths function whose arguments all have this type."""
-        if isinstance(name, int):
-            kind = ir.FunctionType(DOUBLE, [DOUBLE] * (1 + len(others))).as_pointer()
-            function = self.builder.inttoptr(ir.Constant(INT, name), kind)
-            return self.wrap(self.builder.call(function, [self.ir, *(x.ir for x in others)]))
-        if name.startswith("llvm."):
-            name += ".f64" if self.lanes == 1 else f".v{self.lanes}f64"
+    def call(self, name: str, *others: Expr | float) -> Expr:
+        """Call an LLVM intrinsic whose arguments all have this type."""
+        name += ".f64" if self.lanes == 1 else f".v{self.lanes}f64"
         args = [self.ir, *(self.like(x).ir for x in others)]
         module, kind = self.builder.module, ir.FunctionType(self.ir.type, [x.type for x in args])
         function = module.globals.get(name) or ir.Function(module, kind, name)
         return self.wrap(self.builder.call(function, args))
+
+    def invoke(self, result: Any, *args: Expr) -> Expr:
+        """Call the function whose address this is."""
+        kind = ir.FunctionType(result, [x.ir.type for x in args]).as_pointer()
+        function = self.builder.inttoptr(self.ir, kind)
+        return self.wrap(self.builder.call(function, [x.ir for x in args]))
 
     def multiply_add(self, factor: Expr | float, term: Expr | float) -> Expr:
         """Compute `self * factor + term`, fused where the processor can."""
@@ -118,6 +124,8 @@ class Expr:
 
     def lane(self, i: int) -> Expr:
         """Take one lane of a vector."""
+        if self.lanes == 1:
+            return self
         return self.wrap(self.builder.extract_element(self.ir, ir.Constant(INDEX, i)))
 
     def spread(self, lanes: int) -> Expr:
@@ -128,6 +136,14 @@ class Expr:
         return first.shuffle(first, [0] * lanes)
 
     # Pointers.
+
+    def pointer(self) -> Expr:
+        """Take this integer as an address."""
+        return self.cast("inttoptr", POINTER)
+
+    def is_null(self) -> Expr:
+        """Tell whether this points nowhere."""
+        return self.cast("ptrtoint", INT).equals(0)
 
     def at(self, offset: Expr | int, element: Any = DOUBLE) -> Expr:
         """Point `offset` elements further on."""
@@ -160,26 +176,9 @@ def pack(scalars: Sequence[Expr], lanes: int) -> Expr:
     return scalars[0].wrap(packed)
 
 
-def repeat(count: Expr, body: Callable[..., Sequence[Expr] | None], *state: Expr) -> list[Expr]:
-    """Emit `for i in range(count): state = body(i, *state)`, and return the last state."""
-    b = count.builder
-    entry, test, inside, after = b.block, *(b.append_basic_block() for _ in range(3))
-    b.branch(test)
-    b.position_at_end(test)
-    starts = [count.like(0), *state]
-    i, *now = variables = [count.wrap(b.phi(x.ir.type)) for x in starts]
-    b.cbranch((i < count).ir, inside, after)
-    b.position_at_end(inside)
-    results = body(i, *now) or ()
-    for variable, first, then in zip(variables, starts, [i + 1, *results], strict=True):
-        variable.ir.add_incoming(first.ir, entry)
-        variable.ir.add_incoming(then.ir, b.block)
-    b.branch(test)
-    b.position_at_end(after)
-    return now
-
-
-def either(condition: Expr, yes: Callable[[], object], no: Callable[[], object]) -> None:
+def either(
+    condition: Expr, yes: Callable[[], object], no: Callable[[], object] = lambda: None
+) -> None:
     """Emit `yes() if condition else no()`."""
     with condition.builder.if_else(condition.ir) as (then, otherwise):
         with then:
@@ -188,10 +187,68 @@ def either(condition: Expr, yes: Callable[[], object], no: Callable[[], object])
             no()
 
 
-class Native:
-    """A function compiled for this processor. Its arguments and result are pointers or ints."""
+def choose(condition: Expr, yes: Callable[[], Expr], no: Callable[[], Expr]) -> Expr:
+    """Do what `either` does, and return the value of the branch that ran."""
+    b, found = condition.builder, list[tuple[Any, Any]]()
+    either(
+        condition,
+        lambda: found.append((yes().ir, b.block)),
+        lambda: found.append((no().ir, b.block)),
+    )
+    result = b.phi(found[0][0].type)
+    for value, block in found:
+        result.add_incoming(value, block)
+    return condition.wrap(result)
 
-    def __init__(self, arguments: Sequence[Any], write_body: Callable[..., None]) -> None:
+
+def loop(
+    test: Callable[..., Expr], body: Callable[..., Sequence[Expr]], *state: Expr
+) -> list[Expr]:
+    """Emit `while test(*state): state = body(*state)`, and return the last state."""
+    b = state[0].builder
+    entry, top, inside, after = b.block, *(b.append_basic_block() for _ in range(3))
+    b.branch(top)
+    b.position_at_end(top)
+    variables = [x.wrap(b.phi(x.ir.type)) for x in state]
+    b.cbranch(test(*variables).ir, inside, after)
+    b.position_at_end(inside)
+    for variable, first, then in zip(variables, state, body(*variables), strict=True):
+        variable.ir.add_incoming(first.ir, entry)
+        variable.ir.add_incoming(then.ir, b.block)
+    b.branch(top)
+    b.position_at_end(after)
+    return variables
+
+
+def repeat(count: Expr, body: Callable[..., Sequence[Expr] | None], *state: Expr) -> list[Expr]:
+    """Emit `for i in range(count): state = body(i, *state)`, and return the last state."""
+
+    def step(i: Expr, *now: Expr) -> list[Expr]:
+        then = body(i, *now) or ()
+        return [i + 1, *then]
+
+    return loop(lambda i, *_: i < count, step, count.like(0), *state)[1:]
+
+
+def read_fields(record: Any, pointer: Expr) -> Any:
+    """Read a named tuple from where Python, or other native code, put it as 64-bit integers."""
+    return record(*(pointer.at(i, INT).load(INT) for i, _ in enumerate(record._fields)))
+
+
+class Library:
+    """Functions compiled for this processor. Each takes pointers and returns one.
+
+    This object owns their machine code, so keep it for as long as that may run.
+    """
+
+    def __init__(self, arguments: int, bodies: Iterable[Callable[..., Expr]]) -> None:
+        module, kind = ir.Module(), ir.FunctionType(POINTER, [POINTER] * arguments)
+        names = []
+        for n, write_body in enumerate(bodies):
+            names.append(f"function{n}")
+            function = ir.Function(module, kind, names[-1])
+            builder = ir.IRBuilder(function.append_basic_block())
+            builder.ret(write_body(*(Expr(builder, x) for x in function.args)).ir)
         binding.initialize_native_target()
         binding.initialize_native_asmprinter()
         machine = binding.Target.from_triple(binding.get_process_triple()).create_target_machine(
@@ -199,15 +256,13 @@ class Native:
             features=binding.get_host_cpu_features().flatten(),
             jit=True,
         )
-        module = ir.Module()
-        function = ir.Function(module, ir.FunctionType(INT, arguments), "main")
-        builder = ir.IRBuilder(function.append_basic_block())
-        write_body(*(Expr(builder, argument) for argument in function.args))
         parsed = binding.parse_assembly(str(module))
         parsed.verify()
-        engine = binding.create_mcjit_compiler(parsed, machine)
-        engine.finalize_object()
-        self._engine = engine  # owns the machine code: keep this object while that may run
-        self.address: int = engine.get_function_address("main")
-        types = [ctypes.c_int64 if kind is INT else ctypes.c_void_p for kind in arguments]
-        self.call: Callable[..., int] = ctypes.CFUNCTYPE(ctypes.c_int64, *types)(self.address)
+        self._engine = binding.create_mcjit_compiler(parsed, machine)
+        self._engine.finalize_object()
+        self._signature = ctypes.CFUNCTYPE(*[ctypes.c_void_p] * (1 + arguments))
+        self.addresses: list[int] = list(map(self._engine.get_function_address, names))
+
+    def function(self, n: int) -> Callable[..., int | None]:
+        """Give a function that Python can call. Other threads run meanwhile."""
+        return self._signature(self.addresses[n])

@@ -1,52 +1,114 @@
-"""Merge lines whose only use is the next one, so that the kernel has fewer to interpret.
+"""Join runs of lines into formulas, each of which is one instruction that keeps to the registers.
 
-The arithmetic and its order stay as they were, so no result changes.
+LLVM takes far longer to build an operation than the kernel takes to run it. But long programs
+repeat themselves, step after step and unit after unit, so a few formulas cover most of their lines.
 """
 
-from autograd.compiler.program import Line, Program
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate, groupby
+from typing import Any
+from zlib import crc32
 
-_PAIRS = {("+", "*"), ("-", "*"), ("*", "lt"), ("*", "eq")}
+import numpy as np
+
+from autograd.compiler.native.elementwise import Formula, run_formula, size_of
+from autograd.compiler.native.kernel import Step
+from autograd.compiler.program import LITERALS, Program
+
+_SMALLEST, _LARGEST = 12, 40  # the size of a formula
+_BUDGET = 500  # the size of all of them
 
 
-def fuse(program: Program, uses: list[int]) -> list[Line]:
-    """Return the program's lines with some merged. Those that were taken in are left unused."""
-    one = program.constant(1.0)
-    lines = program.lines.copy()
+def fuse(
+    program: Program,
+    order: Sequence[int | Step],
+    scalars: Collection[int],
+    kept: Sequence[int],
+    lanes: int,
+) -> list[Step]:
+    """Turn the bare lines of `order` into steps. The `kept` lines are stored, even if unused."""
+    lines = program.lines
+    literals = {program.constant(x): repr(x) for x in LITERALS}
+    last_use = {
+        operand: n
+        for n, x in enumerate(order)
+        for operand in (x.operands if isinstance(x, Step) else lines[x][1])
+    } | dict.fromkeys(kept, len(order))
 
-    def private(i: int) -> str:
-        return lines[i][0] if uses[i] == 1 else ""
+    def step_of(run: Sequence[int], end: int) -> Step:
+        """Describe the lines that come just before position `end` of the order."""
+        formula, results, operands, work = [], [], [], 0
+        numbered: dict[int, int] = {}
+        for i in run:
+            op, given = lines[i]
+            args: list[int | str] = []
+            for x in given:
+                if x in numbered:
+                    args.append(numbered[x])
+                    continue
+                numbered[x] = len(numbered)
+                if x in literals:
+                    args.append(literals[x])
+                else:
+                    args.append("scalar" if x in scalars else "row")
+                    operands.append(x)
+            numbered[i] = len(numbered)
+            if stored := last_use.get(i, 0) >= end:
+                results.append(i)
+            formula.append((op, tuple(args), stored))
+            work += size_of(op)
+        return Step((run_formula, tuple(formula)), (), results, operands, 2 * work)
 
-    def factors(i: int) -> tuple[int, ...]:
-        if private(i) == "*":
-            return lines[i][1]
-        return (one, i) if lines[i][1] else (i, one)  # a bias is a weight on an input of 1
-
-    taken: set[int] = set()
-    for i in reversed(range(len(uses))):
-        op, operands = lines[i]
-        if not uses[i] or i in taken:
+    pieces: list[tuple[Step, Sequence[int], int]] = []
+    end = 0
+    for kind, group in groupby(order, type):
+        items: list[Any] = list(group)
+        if kind is Step:
+            pieces += [(step, (), 0) for step in items]
+            end += len(items)
             continue
-        if op == "+" and private(operands[0]) == "+":
-            # What Python's sum() makes of a neuron, ((a*b + c*d) + e*f) + ..., is a dot.
-            chain = [i]
-            while private(below := lines[chain[-1]][1][0]) == "+":
-                chain.append(below)
-            terms = [below, *(lines[link][1][1] for link in reversed(chain))]
-            if len(terms) > 3:
-                lefts, rights = zip(*map(factors, terms), strict=True)
-                lines[i] = "dot", lefts + rights
-                taken.update(chain)
-                continue
-        if op == "dot" and len(operands) == 4 and one in operands:
-            # The gradient of a value that is used twice, once of them in a sum.
-            k = operands.index(one)
-            rest, a, b = (operands[(k + shift) % 4] for shift in (2, 1, 3))
-            lines[i] = "+*", (rest, a, b)
-        elif op in ("+", "-", "*"):
-            a, b = operands
-            if op != "-" and (op, private(b)) not in _PAIRS:
-                a, b = b, a
-            if (op, private(b)) in _PAIRS:
-                lines[i] = op + private(b), (a, *lines[b][1])
-                taken.add(b)
-    return lines
+        for run in _cut(program, items):
+            end += len(run)
+            pieces.append((step_of(run, end), run, end))
+
+    repeats = 4 if lanes == 1 else 1  # one formula on one example gains only nanoseconds
+    chosen = _choose(Counter(step.kind[1] for step, run, _ in pieces if run), repeats)
+    steps = []
+    for step, run, end in pieces:
+        if len(run) < 2 or step.kind[1] in chosen:
+            steps.append(step)
+        else:
+            steps += [step_of([i], n) for n, i in enumerate(run, end - len(run) + 1)]
+    return steps
+
+
+def _size(op: str, args: Sequence[object]) -> int:
+    return len(args) // 2 if op == "dot" else size_of(op)
+
+
+def _cut(program: Program, run: list[int]) -> Iterator[list[int]]:
+    """Cut where the nearby operations have the lowest hash, so that every repeat is cut alike."""
+    lines = [program.lines[i] for i in run]
+    ends = list(accumulate([_size(*line) for line in lines], initial=0))
+    start, marks = 0, list[int]()
+    if ends[-1] > _LARGEST:
+        codes = np.array([crc32(op.encode()) + len(args) for op, args in lines], np.int64)
+        marks = (np.convolve(codes, [1, 1009, 31, 70001, 257], "same") % 65521).tolist()
+    while ends[-1] - ends[start] > _LARGEST and start + 1 < len(run):
+        low = min(max(bisect_right(ends, ends[start] + _SMALLEST) - 1, start + 1), len(run) - 1)
+        window = marks[low : max(bisect_right(ends, ends[start] + _LARGEST), low + 1)]
+        yield run[start : (start := low + window.index(min(window)))]
+    yield run[start:]
+
+
+def _choose(counts: Counter[Formula], repeats: int) -> set[Formula]:
+    """Spend the budget on the commonest formulas. The lines of others run one by one."""
+    chosen, spent = set(), 0
+    for formula, count in counts.most_common():
+        spent += sum(_size(op, args) for op, args, _ in formula)
+        if count < repeats or spent > _BUDGET:
+            break
+        chosen.add(formula)
+    return chosen

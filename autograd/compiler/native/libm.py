@@ -25,6 +25,10 @@ def c_function(op: Op) -> int | None:
     name = math_name(op)
     if name is None or name.startswith(_NOT_ON_DOUBLES):
         return None
-    library = ctypes.CDLL("ucrtbase" if os.name == "nt" else None)
-    function = getattr(library, _RENAMED.get(name, name), None)
+    return c_address(_RENAMED.get(name, name), on_windows="ucrtbase")
+
+
+def c_address(name: str, on_windows: str) -> int | None:
+    """Look a function up in this process, or in a library of Windows."""
+    function = getattr(ctypes.CDLL(on_windows if os.name == "nt" else None), name, None)
     return function and ctypes.cast(function, ctypes.c_void_p).value

@@ -1,56 +1,117 @@
 """Run a program natively: for one call, or for many examples."""
 
-import copy
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from autograd.compiler.native import Floats, unrolled
-from autograd.compiler.native.driver import Sweep
-from autograd.compiler.native.kernel import kernel
-from autograd.compiler.native.tape import Tape, new_memory
+import numpy as np
+
+from autograd.compiler.native import examples
+from autograd.compiler.native.cores import threads_for
+from autograd.compiler.native.driver import MOMENT, Job, Sweep, native
+from autograd.compiler.native.examples import Examples
+from autograd.compiler.native.kernel import Frame, Step
+from autograd.compiler.native.memory import Floats, address, new_memory, padded
+from autograd.compiler.native.tape import Tape, join
 from autograd.compiler.program import Program
+from autograd.core.observing import last_write
+
+_WORTH_A_THREAD = 1_000_000  # cycles
 
 
 class Runner:
     """A tape with its memory: for single calls if `lanes` is 0, else for `map`."""
 
     def __init__(self, program: Program, lanes: int) -> None:
-        if lanes:  # one more input, for the sweep's shares, which are unused here
-            program = copy.copy(program)
-            program.lines = list(program.lines)
-            program.inputs = [*program.inputs, program.source("input")]
-        self.tape = tape = Tape(program, lanes or 1, program.inputs if lanes else ())
-        self._memory = new_memory(tape.size)
-        tape.write_constants(self._memory)
-        self._outputs = self._memory[tape.outputs.start : tape.outputs.stop]
-        self._native = kernel(1)
-        self._run = partial(self._native.call, tape.prologue.ctypes.data, self._memory.ctypes.data)
-        self._lock, self._calls = threading.Lock(), 0
+        inputs, outputs = program.inputs, program.outputs
+        load = Step((examples.load, False), (), (), (), 8 * len(inputs))
+        store = Step(
+            (examples.store, program.strict), [len(outputs)], (), outputs, 8 * len(outputs)
+        )
+        self.tape = tape = Tape(
+            program.copy(),
+            lanes or 1,
+            {line: n for n, line in enumerate(inputs)},
+            opening=[load],
+            ending=[store],
+            watched=outputs if program.strict else (),
+        )
+        self._inputs, self._stride = len(inputs), padded(tape.rows_size)
+        self._blocks = tape.blocks_at_once()
+        self._scalars, self._rows = (
+            new_memory(tape.scalar_size),
+            new_memory(self._stride * self._blocks),
+        )
+        self._code = join([*tape.body, *tape.endings])
+        self._lock = threading.Lock()
+        self._read_at: object = None
+        self._scalars_failed = False
+
+        # A single call puts its numbers in place itself, and needs no loop over examples.
+        self._outputs = np.zeros(len(outputs))
+        self._example = np.array(Examples(0, 0, 0, address(self._outputs), -1, 1, 1), np.int64)
+        self._frame = np.array(Frame(1, 0, 0, 1, 1, 0, address(self._example)), np.int64)
+        scalars, frame = address(self._scalars), address(self._frame)
+        after_load = address(self._code[len(tape.body[0]) :])
+        self._run_body = partial(native()[1], after_load, scalars, address(self._rows), frame)
+        self._run_prologue = partial(native()[1], address(tape.prologue), scalars, scalars, frame)
+
+    def adopt(self, program: Program) -> None:
+        """Go on with a program that is the `same_as` this one's."""
+        with self._lock:
+            self._read_at = None
+            self.tape.adopt(program)
+
+    def _refresh(self) -> None:
+        """Read the leaves, and compute the scalars."""
+        now, self._read_at = last_write(), None
+        self.tape.write_scalars(self._scalars)
+        self._scalars_failed = not self._run_prologue()
+        self._read_at = now
 
     def run(self, chunks: list[Any]) -> Floats | None:
-        """Compute the outputs for one call, or None if a number was not finite."""
+        """Compute the outputs for one call, or None if the run failed."""
         with self._lock:
-            self._calls += 1
-            if self._calls == unrolled.AFTER_CALLS and len(self.tape.prologue) in unrolled.LENGTHS:
-                self._native = unrolled.unroll(self.tape)
-                self._run = partial(self._native.call, self._memory.ctypes.data)
-            start = self.tape.inputs.start
+            if self._read_at is not last_write():
+                self._refresh()
+            start = 0
             for chunk in chunks:
-                self._memory[start : (start := start + len(chunk))] = chunk
-            self.tape.write_leaves(self._memory)
-            return None if self._run() else self._outputs.copy()
+                self._rows[start : (start := start + len(chunk))] = chunk
+            return None if self._scalars_failed or not self._run_body() else self._outputs.copy()
 
-    def map(self, sources: Sequence[Floats], eagerly: Callable[[int], Any]) -> Floats:
-        """Compute a row of outputs for each example, `eagerly` where a number is not finite."""
-        count, position = len(sources[0]), 0
-        sweep = Sweep(self.tape, sources, None, count)
-        while position < count:
-            with self._lock:
-                self.tape.write_leaves(self._memory)
-                position, failed = sweep.advance(self._memory, position, self.tape.prologue)
-            if failed:
-                for i in range(position, position := min(position + self.tape.lanes, count)):
-                    sweep.results[i] = eagerly(i)
+    def map(
+        self, sources: Sequence[Floats], eagerly: Callable[[int], Any], first_key: int | None = None
+    ) -> Floats:
+        """Compute a row of outputs for each example, `eagerly` where the run failed."""
+        outputs = len(self._outputs)
+        sweep = Sweep(sources, outputs, self._blocks * self.tape.lanes, first_key=first_key)
+        if sweep.inputs != self._inputs:
+            raise ValueError(f"the program takes {self._inputs} inputs, got {sweep.inputs}")
+        for start in self._failures(sweep):
+            # Run them again one at a time, so that only those at fault are left to eager code.
+            part = slice(start, start + sweep.batch)
+            key = None if first_key is None else first_key + start
+            again = Sweep([x[part] for x in sweep.sources], outputs, 1, first_key=key)
+            for i in self._failures(again):
+                again.results[i] = eagerly(start + i)
+            sweep.results[part] = again.results
         return sweep.results
+
+    def _failures(self, sweep: Sweep) -> Iterator[int]:
+        """Run every batch, and give the position of each that fails."""
+        batch, stop = 0, sweep.batch_at(sweep.epoch)
+        work = self.tape.work * -(-sweep.batch // self.tape.lanes) + 1
+        threads = threads_for(min(stop, stop * work // _WORTH_A_THREAD, work // 500))
+        rows = [self._rows, *(new_memory(len(self._rows)) for _ in range(threads - 1))]
+        memory = address(self._code), address(self._scalars), 0, self._stride
+        jobs = np.array([Job(*memory, self._blocks, self.tape.lanes, 0, -1)], np.int64)
+        while batch < stop:
+            end = min(batch + threads * (MOMENT // work + 1), stop)
+            with self._lock:
+                if self._read_at is not last_write():
+                    self._refresh()
+                failed = batch if self._scalars_failed else sweep.run(jobs, batch, end, rows)
+            if failed is not None:
+                yield sweep.position_of(failed)
+            batch = end if failed is None else failed + 1

@@ -1,0 +1,139 @@
+"""The instructions that bring examples into lanes, and take their results out."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from autograd.compiler.native.emit import (
+    DOUBLE,
+    INT,
+    Expr,
+    choose,
+    either,
+    pack,
+    read_fields,
+    repeat,
+    unzip,
+    vector,
+    vector_width,
+)
+from autograd.compiler.native.kernel import Machine
+
+
+class Examples[T](NamedTuple):
+    """Where the data is, for native code."""
+
+    sources: T
+    """The address of a list: each matrix's address, and its columns."""
+    source_count: T
+    order: T
+    """The address of the examples' indices, or 0 to take them as they stand."""
+    results: T
+    first_key: T
+    """-1 if the tape takes no key."""
+    epoch: T
+    """The examples in an epoch, which the last batch of each may leave short."""
+    batch: T
+
+
+def load(m: Machine, with_shares: bool) -> None:
+    """Fill the first rows: the sources' columns, then each example's key and share of its batch."""
+    examples: Examples[Expr] = read_fields(Examples, m.frame.examples.pointer())
+    position, count = m.frame.position, m.frame.count
+    lane_numbers = pack([count.like(i) for i in range(m.lanes)], m.lanes)
+
+    def example(i: Expr) -> Expr:
+        place = position + i.at_most(count - 1)  # spare lanes repeat the last, to fail only with it
+        order = examples.order
+        return choose(order.equals(0), lambda: place, lambda: order.pointer().at(place).load(INT))
+
+    def load_source(s: Expr, first: Expr) -> list[Expr]:
+        entry = examples.sources.pointer().at(2 * s)
+        matrix, columns = entry.load(INT).pointer(), entry.at(1).load(INT)
+        is_one_run = examples.order.equals(0) & columns.equals(1)
+
+        def load_block(rows: Expr, done: Expr) -> list[Expr]:
+            either(
+                is_one_run & (done + m.lanes <= count),
+                lambda: rows.at(first).store(matrix.at(position + done).load(m.row)),
+                lambda: _transpose(
+                    m, lambda i: matrix.at(example(done + i) * columns), columns, rows.at(first)
+                ),
+            )
+            return [done + m.lanes]
+
+        m.each_block(load_block, count.like(0))
+        return [first + columns * m.lanes]
+
+    (after,) = repeat(examples.source_count, load_source, count.like(0))
+
+    def fill(place: Expr, row_of: Callable[[Expr], Expr]) -> None:
+        def fill_block(rows: Expr, numbers: Expr) -> list[Expr]:
+            rows.at(place).store(row_of(numbers))
+            return [numbers + m.lanes]
+
+        m.each_block(fill_block, lane_numbers)
+
+    def keys(numbers: Expr) -> Expr:
+        first, last = (x.spread(m.lanes) for x in (examples.first_key + position, count - 1))
+        return (first + numbers.at_most(last)).cast("sitofp", DOUBLE)
+
+    has_key = examples.first_key >= 0
+    either(has_key, lambda: fill(after, keys))
+    if with_shares:
+        share = (1.0 / m.frame.batch.cast("sitofp", DOUBLE)).spread(m.lanes)
+        place = has_key.pick(after + m.lanes, after)
+        fill(place, lambda numbers: (numbers < count.spread(m.lanes)).pick(share, 0.0))
+
+
+def _transpose(m: Machine, start_of: Callable[[Expr], Expr], columns: Expr, rows: Expr) -> None:
+    """Copy the numbers of each lane's example, which lie side by side, into a row each."""
+    width = min(m.lanes, vector_width())
+
+    def copy_register(r: Expr) -> None:
+        starts = [start_of(r * width + i) for i in range(width)]
+        target, squares = rows.at(r * width), columns / width
+
+        def copy_square(n: Expr) -> None:
+            square = [x.at(n * width).load(vector(width)) for x in starts]
+            for _ in range(width.bit_length() - 1):
+                even, odd = unzip(square)
+                square = even + odd
+            for j, column in enumerate(square):
+                target.at((n * width + j) * m.lanes).store(column)
+
+        def copy_column(n: Expr) -> None:
+            j = squares * width + n
+            target.at(j * m.lanes).store(pack([x.at(j).load() for x in starts], width))
+
+        repeat(squares, copy_square)
+        repeat(columns % width, copy_column)
+
+    repeat(columns.like(m.lanes // width), copy_register)
+
+
+def store(m: Machine, strict: bool) -> None:
+    """Write each example's results. Tape: n, and n rows, which must be finite if `strict`."""
+    examples: Examples[Expr] = read_fields(Examples, m.frame.examples.pointer())
+    width = m.number()
+    outputs = m.numbers(width)
+
+    def store_block(rows: Expr, done: Expr, doubt: Expr) -> list[Expr]:
+        results = examples.results.pointer().at((m.frame.position + done) * width)
+        count = (m.frame.count - done).at_most(m.lanes)
+
+        def store_lane(i: Expr) -> None:
+            lane, target = rows.at(i), results.at(i * width)
+            repeat(width, lambda j: target.at(j).store(lane.at(outputs[j]).load()))
+
+        def check(j: Expr, doubt: Expr) -> list[Expr]:
+            return [doubt + rows.at(outputs[j]).load(m.row) * 0.0]
+
+        either(
+            width.equals(1) & count.equals(m.lanes),
+            lambda: results.store(rows.at(outputs[0]).load(m.row)),
+            lambda: repeat(count, store_lane),
+        )
+        return [done + m.lanes, *(repeat(width, check, doubt) if strict else [doubt])]
+
+    _, doubt = m.each_block(store_block, width.like(0), m.zeros)
+    m.fail_on_nan(doubt)

@@ -1,0 +1,106 @@
+"""Vector forms of the commonest functions of `math`, within a few roundings of the C library's.
+
+They are an extra: any function that is not here calls the C library, once for each lane.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from autograd.compiler.native.emit import DOUBLE, INT, Expr
+
+# ln 2 and π/2 in parts. All but the last end in zero bits, so their whole multiples are exact.
+_LN2 = 0.6931471803691238, 1.9082149292705877e-10
+_HALF_PI = 1.5707963267341256, 6.077100506303966e-11, 2.0222662487111665e-21, 8.4784276603689e-32
+_ROUNDER = 1.5 * 2**52  # adding it rounds to a whole number, and leaves that in the low bits
+
+
+def _bits(x: Expr) -> Expr:
+    return x.cast("bitcast", INT)
+
+
+def _divide(x: Expr, unit: Sequence[float]) -> tuple[Expr, Expr]:
+    """Write x as k·unit + r. Return an integer whose low bits are those of k, and the small r."""
+    rounded = x.multiply_add(1 / sum(unit), _ROUNDER)
+    k = rounded - _ROUNDER
+    for part in unit:
+        x = k.multiply_add(-part, x)
+    return _bits(rounded), x
+
+
+def _polynomial(x: Expr, coefficients: Sequence[float]) -> Expr:
+    """Add up c·x**i. The even and the odd terms go apart, so that neither waits for the other."""
+    square, halves = x * x, []
+    for half in coefficients[::2], coefficients[1::2]:
+        total = x.like(half[-1])
+        for c in reversed(half[:-1]):
+            total = total.multiply_add(square, c)
+        halves.append(total)
+    return halves[1].multiply_add(x, halves[0])
+
+
+def _series(x: Expr, orders: range) -> Expr:
+    """Add up x**i / n! over the i-th n of `orders`, which end where terms fall below rounding."""
+    return _polynomial(x, [1 / math.factorial(n) for n in orders])
+
+
+def _sine(quarter_turns: int, x: Expr) -> Expr:
+    """Compute sin(x + quarter_turns·π/2)."""
+    k, r = _divide(x, _HALF_PI)
+    k, z = k + quarter_turns, -(r * r)
+    sin = _series(z, range(3, 19, 2)).multiply_add(z * r, r).call("llvm.copysign", r)
+    y = (k & 1).equals(0).pick(sin, _series(z, range(2, 18, 2)).multiply_add(z, 1.0))
+    y = (k & 2).equals(0).pick(y, -y)
+    return y if quarter_turns else x.equals(0.0).pick(x, y)
+
+
+def _split_exp(x: Expr) -> tuple[Expr, Expr]:
+    """Write exp(x) as scale · (1 + p), where the scale is a power of 2 and p is small."""
+    k, r = _divide(x, _LN2)
+    scale = ((k + 1023) << 52).cast("bitcast", DOUBLE)
+    return scale, _series(r, range(2, 14)).multiply_add(r * r, r)
+
+
+def _exp(x: Expr) -> Expr:
+    vanishes = x < -746.0  # as a mask's minus infinity does
+    scale, p = _split_exp(x)
+    return vanishes.pick(x.like(0.0), scale.multiply_add(p, scale))
+
+
+def _expm1(x: Expr) -> Expr:
+    scale, p = _split_exp(x)
+    return scale.multiply_add(p, scale - 1.0)
+
+
+def _tanh(x: Expr) -> Expr:
+    less_one = _expm1(-2.0 * abs(x).at_most(40.0))
+    return (less_one / (2.0 + less_one)).call("llvm.copysign", x)
+
+
+def _log(x: Expr) -> Expr:
+    """Write x as 2**k · (1 + f), near 1. Then log(1 + f) is 2·atanh(s), where s = f / (2 + f)."""
+    one, lowest = _bits(x.like(1.0)), _bits(x.like(math.sqrt(0.5)))
+    exponent = (_bits(x) + (one - lowest)).unsigned_shift(52)
+    f = (_bits(x) + one - (exponent << 52)).cast("bitcast", DOUBLE) - 1.0
+    k = (exponent + _bits(x.like(_ROUNDER))).cast("bitcast", DOUBLE) - (_ROUNDER + 1023)
+    s = f / (2.0 + f)
+    rest = s * s * _polynomial(s * s, [2 / n for n in range(3, 23, 2)])
+    return k.multiply_add(_LN2[0], k.multiply_add(_LN2[1], s.multiply_add(rest - f, f)))
+
+
+def _log1p(x: Expr) -> Expr:
+    rounded = 1.0 + x
+    return (_log(rounded) + (x - (rounded - 1.0)) / rounded).call("llvm.copysign", x)
+
+
+type Form = Callable[[Expr], Expr]
+
+VECTOR_FORMS: dict[str, tuple[Form, Form | None]] = {
+    "exp": (_exp, lambda x: (abs(x) > 708.0) & (x >= -746.0)),
+    "tanh": (_tanh, None),
+    "sin": (partial(_sine, 0), lambda x: abs(x) > 1e5),
+    "cos": (partial(_sine, 1), lambda x: abs(x) > 1e5),
+    "log": (_log, lambda x: ~((x > 1e-300) & (x < 1e300))),
+    "log1p": (_log1p, lambda x: ~((x > -1.0) & (x < 1e300))),
+}
+"""Each function's form, and a test for the numbers that it leaves to the C library."""
