@@ -108,6 +108,12 @@ def unit[F: Callable[..., Any]](name: str, *, shares: bool = False) -> Callable[
     return decorate
 
 
+def in_series[F: Callable[..., Any]](forward: F) -> F:
+    """Declare that a module's `forward` only feeds each child with the one before it."""
+    forward.in_series = True  # type: ignore[attr-defined]
+    return forward
+
+
 @contextmanager
 def group(name: str) -> Iterator[None]:
     """Make what is computed inside one box of a picture. Groups nest.

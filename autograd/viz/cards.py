@@ -2,23 +2,22 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from autograd.core.op import OPS
 from autograd.core.value import Value
-from autograd.viz.folding import LEVELS, Box, Folding, family, split_label
+from autograd.viz import grids
+from autograd.viz.boxes import Box
+from autograd.viz.folding import Folding
 from autograd.viz.formulas import MOST_EXPANDED, in_symbols
 from autograd.viz.graph import Graph
+from autograd.viz.records import is_parameter, owner
 from autograd.viz.text import brief, counted, layer_name, printable, shorten
 
 LONGEST_TITLE, LONGEST_FORMULA = 60, 28
-# Along one side of a grid: cells with numbers, and tiles of colour.
-MOST_NUMBERED, MOST_TILES = 6, 16
-MOST_UNINDEXED = 64
-
-Grid = list[list[Value | None]]
+MOST_NUMBERED = 6  # cells with numbers, along one side of a matrix
 
 
 class Card(NamedTuple):
@@ -26,27 +25,33 @@ class Card(NamedTuple):
 
     title: str
     detail: str
-    grid: Grid
+    grid: list[list[Value | None]]
     numbered: bool
     """Whether the cells of the grid have room for their numbers, or only for a colour."""
+    rows: Sequence[str]
+    columns: Sequence[str]
+    """The headings of the grid, if it has any."""
+    tables: dict[str, list[Sequence[float]]]
+    """Numbers that a unit noted, such as a loss's probabilities: a row for each note."""
+    is_heat_map: bool
+    """Whether the values are shares of a whole, and are always shaded by their size."""
 
 
 def cards(folding: Folding) -> dict[Box, Card]:
-    """Describe each box. Grids show their numbers only if all are small, else it is an overview."""
+    """Describe each box. If any grid is large, only the last few show their numbers."""
     graph = folding.graph
-    groups = {box: _in_order(box.shown) for box in folding.boxes if len(box.shown) > 1}
-    grids = {box: _arrange(nodes) for box, nodes in groups.items()}
-    numbered = all(
-        0 < len(g) <= MOST_NUMBERED and len(g[0]) <= MOST_NUMBERED for g in grids.values()
-    )
+    layouts = {box: _layout(box, graph) for box in folding.boxes}
+    small = {box for box, layout in layouts.items() if _is_small(layout.grid)}
+    is_overview = any(len(box.shown) > 1 and box not in small for box in folding.boxes)
+    last = {folding.box_of[root] for root in graph.roots}
+    last |= {a for a, b, _ in folding.links if b in last and len(b.shown) == 1 and a.shown[0].op}
 
     def card(box: Box) -> Card:
-        if box in groups:
-            texts = _title(groups[box], box, graph), _contents(box)
-        else:
-            texts = graph.names[box.shown[0]], _operation(box, graph)
-        title, detail = (shorten(printable(text), LONGEST_TITLE) for text in texts)
-        return Card(title, detail, grids.get(box, []), numbered and box in grids)
+        grid, rows, columns = layouts[box]
+        title, detail = (shorten(printable(text), LONGEST_TITLE) for text in _texts(box, graph))
+        is_heat_map = any(call.part.role == "shares" for call in box.calls[:1])
+        numbered = box in small and (not is_overview or box in last or is_heat_map)
+        return Card(title, detail, grid, numbered, rows, columns, _tables(box, graph), is_heat_map)
 
     return {box: card(box) for box in folding.boxes}
 
@@ -56,11 +61,13 @@ def note(folding: Folding, faces: Iterable[Card], with_grads: bool = True) -> st
     nodes, boxes = len(folding.graph.nodes), len(folding.boxes)
     if boxes == nodes:
         return ""
-    finer = ", ".join(map(repr, LEVELS[: LEVELS.index(folding.level)]))
     into = "one box" if boxes == 1 else f"{boxes:,} boxes"
-    stacked = with_grads and any(face.numbered for face in faces)
-    cells = " A cell holds a value over its gradient." if stacked else ""
-    return f"{nodes:,} values folded by {folding.level} into {into}. Finer levels: {finer}.{cells}"
+    said = [f"{nodes:,} values folded by {folding.level} into {into}."]
+    if finer := folding.finer_levels():
+        said.append(f"Finer levels: {', '.join(map(repr, finer))}.")
+    if with_grads and any(face.numbered for face in faces):
+        said.append("A cell holds a value over its gradient.")
+    return " ".join(said)
 
 
 def span(numbers: Sequence[float]) -> str:
@@ -75,30 +82,23 @@ def span(numbers: Sequence[float]) -> str:
     return brief(low) if low == high else f"{brief(low, 3)} … {brief(high, 3)}"
 
 
-def _operation(box: Box, graph: Graph) -> str:
-    (node,) = box.shown
-    if node.op is None:
-        return ""
-    inner = {x for x in box.hidden if x.op}
-    if len(inner) <= MOST_EXPANDED:
-        written = in_symbols(node, graph.names, inner)
-        if len(written) <= LONGEST_FORMULA or (not box.hidden and len(node.numbers) <= 2):
-            return written
-    weights = [split_label(str(x.label)) for x in box.hidden if x.op is None]
-    neurons = {f"{_owner(name)}[{index[0]}]" for name, index in weights if index and _owner(name)}
-    if len(neurons) == 1:
-        return f"{node.op.name}, {neurons.pop()}"
-    if box.hidden:
-        inside = f"{counted(len(box.hidden), 'value')} inside"
-        return f"{node.op.name}, {inside}" if node.op.name.isalpha() else inside
-    if node.op is OPS["dot"]:
-        return f"sum of {counted(len(node.numbers) // 2, 'product')}"
-    return f"{node.op.name} of {counted(len(node.numbers), 'number')}"
+def _is_indexed(box: Box) -> bool:
+    return len(set(box.index.values())) == len(box.shown)
 
 
-def _owner(array: str) -> str:
-    """Name the layer that a parameter such as `layers.0.weight` belongs to, if it says."""
-    return layer_name(array.rpartition(".")[0])
+def _layout(box: Box, graph: Graph) -> grids.Layout[Value]:
+    if len(box.shown) == 1:
+        return grids.Layout([])
+    if _is_indexed(box):
+        return grids.by_index(box.index)
+    nodes = _in_order(box.shown)
+    is_named = len(nodes) <= grids.LONGEST_COLUMN and all(x.label for x in nodes)
+    return grids.in_order(nodes, [shorten(graph.names[x], 16) for x in nodes] if is_named else ())
+
+
+def _is_small(grid: list[list[Value | None]]) -> bool:
+    columns = sum(any(x is not None for x in column) for column in zip(*grid))
+    return 0 < columns <= MOST_NUMBERED and len(grid) <= (MOST_NUMBERED, grids.LONGEST_COLUMN)[columns == 1]
 
 
 def _in_order(nodes: list[Value]) -> list[Value]:
@@ -110,39 +110,72 @@ def _in_order(nodes: list[Value]) -> list[Value]:
     return sorted(nodes, key=natural) if all(x.label for x in nodes) else nodes
 
 
-def _title(nodes: list[Value], box: Box, graph: Graph) -> str:
-    arrays = {split_label(str(x.label))[0] for x in nodes}
-    if len(arrays) == 1 and (arrays != {""} or nodes[0].op is None):
-        return arrays.pop() or "leaves"
-    operands = {x for node in box.shown + box.hidden for x in graph.inputs[node] if x.op is None}
-    owners = set(map(_owner, set(map(family, operands)))) - {""}
-    if len(owners) == 1 and not nodes[0].label:
-        return owners.pop()
-    return f"{graph.names[nodes[0]]} … {graph.names[nodes[-1]]}"
+def _tables(box: Box, graph: Graph) -> dict[str, list[Sequence[float]]]:
+    tables: dict[str, list[Sequence[float]]] = defaultdict(list)
+    noted = [inner for call in box.calls for inner in graph.records.notes.get(call, ())]
+    for call in sorted(noted, key=lambda call: call.time):
+        for tabulate, numbers in call.notes:
+            for name, row in tabulate(*numbers).items():
+                tables[name].append(row)
+    return dict(tables)
 
 
-def _contents(box: Box) -> str:
+def _texts(box: Box, graph: Graph) -> tuple[str, str]:
+    """Give the title and the line under it."""
+    if len(box.shown) == 1:
+        (node,) = box.shown
+        title = graph.names[node] if node.label else box.title or graph.names[node]
+        return title, box.maker if box.calls else box.maker or _operation(box, graph)
+    sizes = grids.shape(list(box.index.values())) if _is_indexed(box) else ()
+    size = "×".join(map(str, sizes)) if len(sizes) > 1 else counted(len(box.shown), "value")
+    if box.shown[0].op is None and box.maker and len(sizes) > 2:  # several arrays side by side
+        return box.title, box.maker
+    made = "" if box.calls else _made_by(box)
+    if not (title := box.title or _title(box, graph)):
+        title, made = made or counted(len(box.shown) + len(box.hidden), "operation"), ""
+    return title, ", ".join(filter(None, [made, box.maker, size]))
+
+
+def _title(box: Box, graph: Graph) -> str:
+    """Name a box of values that were labelled one by one, or after the weights that made them."""
+    nodes = _in_order(box.shown)
+    if all(x.label for x in nodes):
+        first, last = graph.names[nodes[0]], graph.names[nodes[-1]]
+        return f"{first}, {last}" if len(nodes) == 2 else f"{first} … {last}"
+    if nodes[0].op is None:
+        return "leaves"
+    return next(iter(found)) if len(found := _owners(box, graph)) == 1 else ""
+
+
+def _owners(box: Box, graph: Graph) -> set[str]:
+    """Name the modules whose weights a box uses, where it calls none."""
+    if any(node in graph.records.call for node in box.shown):
+        return set()
+    used = {x for node in box.shown + box.hidden for x in graph.inputs[node] if is_parameter(x)}
+    return {layer_name(owner(x)) for x in used} - {""}
+
+
+def _made_by(box: Box) -> str:
+    """Name the operation that made each shown value, if it is the same for all."""
     operations = Counter(x.op.name for x in box.shown if x.op)
-    if not operations:
-        return counted(len(box.shown), "value")
-    if len(operations) == 1 and (name := next(iter(operations))).isalpha():
-        return f"{len(box.shown):,} × {name}"
-    return counted(len(box.shown) + len(box.hidden), "operation")
+    is_shallow = len(box.hidden) <= 200 * len(box.shown)
+    name = next(iter(operations)) if len(operations) == 1 and is_shallow else ""
+    return {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "**": "power"}.get(name, name)
 
 
-def _arrange(nodes: list[Value]) -> Grid:
-    """Lay values out by the indices in their labels, or else row by row. Empty if too many."""
-    if len(nodes) > MOST_TILES**2:
-        return []
-    places = {split_label(str(x.label))[1]: x for x in nodes}
-    if len(places) == len(nodes) and all(len(index) > 1 for index in places):
-        for split in (-1, 1):  # matrices stacked on each other, or failing that one to a row
-            rows, columns = sorted({i[:split] for i in places}), sorted({i[split:] for i in places})
-            if max(len(rows), len(columns)) <= MOST_TILES:
-                return [[places.get(row + column) for column in columns] for row in rows]
-    if len(nodes) > MOST_UNINDEXED:
-        return []
-    is_vector = len(places) == len(nodes) <= MOST_NUMBERED
-    width = 1 if is_vector or len(nodes) < 4 else math.ceil(math.sqrt(len(nodes)))
-    cells: list[Value | None] = [*nodes, *[None] * (-len(nodes) % width)]
-    return [cells[i : i + width] for i in range(0, len(cells), width)]
+def _operation(box: Box, graph: Graph) -> str:
+    (node,) = box.shown
+    if node.op is None:
+        return ""
+    inner = {x for x in box.hidden if x.op}
+    # A node that is used twice is written twice, so a few nodes can make a long formula.
+    if sum(len(graph.users[x]) for x in inner) <= MOST_EXPANDED:
+        written = in_symbols(node, graph.names, inner)
+        if len(written) <= LONGEST_FORMULA or (not box.hidden and len(node.numbers) <= 2):
+            return written
+    if box.hidden:
+        inside = f"{counted(len(box.hidden), 'value')} inside"
+        return f"{node.op.name}, {inside}" if node.op.name.isalpha() else inside
+    if node.op is OPS["dot"]:
+        return f"sum of {counted(len(node.numbers) // 2, 'product')}"
+    return f"{node.op.name} of {counted(len(node.numbers), 'number')}"

@@ -1,71 +1,70 @@
 """The picture of a graph: a box for each value or group of values, an arrow for each use."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
+from autograd.core.edges import slopes
 from autograd.core.value import Value
-from autograd.viz.cards import Card, cards, note, span
-from autograd.viz.folding import Box, Folding
+from autograd.viz.boxes import Box, Frame
+from autograd.viz.cards import LONGEST_TITLE, cards, note
+from autograd.viz.faces import CELL as CELL
+from autograd.viz.faces import TILE as TILE
+from autograd.viz.faces import Painter
+from autograd.viz.folding import Folding, Link
 from autograd.viz.graph import Graph
-from autograd.viz.markup import blank_picture, caption, cell, legend, table, words
-from autograd.viz.palette import LIGHT, common_shade, largest, shade
+from autograd.viz.markup import blank_picture, caption, legend, words
+from autograd.viz.palette import LIGHT
 from autograd.viz.picture import Picture
-from autograd.viz.text import brief, counted, shorten
+from autograd.viz.text import brief, counted, printable, shorten
 
 LONGEST_CURVED = 600
-CELL, TILE = (60, 30), (10, 10)
 
 
-def diagram(folding: Folding, grads: Mapping[Value, float], captioned: bool = True) -> Picture:
-    """Draw `folding` with the gradients that are known. Boxes and links are numbered in order."""
+def diagram(
+    folding: Folding,
+    grads: Mapping[Value, float],
+    captioned: bool = True,
+    *,
+    color: str = "gradient",
+    with_slopes: bool = False,
+) -> Picture:
+    """Draw `folding` with the gradients that are known. Boxes, links and frames go by number."""
     graph = folding.graph
     description = f"graph of {counted(len(graph.nodes), 'value')}"
-    picture = blank_picture(description, **_routing(folding))
+    picture = blank_picture(description, **_routing(folding, with_slopes))
     picture.node_attr.update(margin="0.07,0.05", fillcolor=LIGHT["card"])
 
-    scale = largest(grads.values())
+    painter, faces = Painter(graph.values, grads, color), cards(folding)
     faulty = folding.box_of[graph.fault[0]] if graph.fault else None
     ids = {box: str(i) for i, box in enumerate(folding.boxes)}
-    faces = cards(folding)
     for box, card in faces.items():
         style = {} if box.shown[0].op else {"fillcolor": LIGHT["leaf"]}
         if box is faulty:
             style |= {"color": LIGHT["fault"], "penwidth": "3"}
-        face = _face(box, card, graph.values, grads, scale)
-        picture.node(ids[box], f"<{face}>", **style)
+        picture.node(ids[box], f"<{painter.face(box, card)}>", **style)
+    _add_frames(picture, folding, ids)
+
     if _is_layered(folding):
         picture.edge_attr.update(headport="w", arrowsize="0.4")
+    local = _local_slopes(folding) if with_slopes else {}
     parallel = Counter(link[:2] for link in folding.links)
-    for i, (source, target, _) in enumerate(folding.links):
+    for i, link in enumerate(folding.links):
+        source, target, _ = link
         # Arrows leave from the right, except that twins, as in x * x, must not hide each other.
-        port = "e" if parallel[source, target] == 1 else None
-        picture.edge(ids[source], ids[target], id=f"link{i}", tailport=port)
+        port = "e" if parallel[source, target] == 1 and not parallel[target, source] else None
+        label = f"<{words(f' {brief(local[link])} ', 11, 'active')}>" if link in local else None
+        picture.edge(ids[source], ids[target], label, id=f"link{i}", tailport=port)
+
     if captioned:
-        fault = graph.fault and words(fault_message(graph), 12, "fault", bold=True)
-        folded = note(folding, faces.values(), with_grads=bool(grads))
-        caption(
-            picture,
-            [fault, folded and words(folded, 11, "muted"), legend("gradient") if grads else None],
-        )
+        warnings = [graph.fault and fault_message(graph), changed_message(graph)]
+        remarks = [note(folding, faces.values(), with_grads=bool(grads))]
+        if with_slopes:
+            some = "" if len(local) == len(folding.links) else " between two single values"
+            remarks.append(f"An arrow{some} carries the slope of its head along its tail.")
+        lines = [words(text, 12, "fault", bold=True) for text in warnings if text]
+        lines += [words(text, 11, "muted") for text in remarks if text]
+        caption(picture, [*lines, *map(legend, sorted(painter.used))])
     return picture
-
-
-def _routing(folding: Folding) -> dict[str, str]:
-    """Choose how Graphviz spaces the boxes and routes the links."""
-    gap = min(0.35 + 0.02 * folding.tangle, 1.0)
-    style = {"rankdir": "LR", "nodesep": "0.18", "ranksep": f"{gap:.2f}"}
-    if folding.length > LONGEST_CURVED:
-        # Routing curves and untangling a dense graph would take most of the time, and gain little.
-        style |= {"splines": "line", "outputorder": "edgesfirst", "mclimit": "0.1", "nslimit": "2"}
-    elif _is_layered(folding):
-        style |= {"splines": "line", "ordering": "in"}
-    return style
-
-
-def _is_layered(folding: Folding) -> bool:
-    """Tell whether many links cross but none is doubled or skips a column, as between layers."""
-    neighbours = len({link[:2] for link in folding.links}) == folding.length
-    return neighbours and folding.tangle > len(folding.boxes) / 3
 
 
 def fault_message(graph: Graph) -> str:
@@ -74,35 +73,62 @@ def fault_message(graph: Graph) -> str:
     return f"Not finite: {shorten(graph.fault[1], 120)}"
 
 
-def _face(
-    box: Box, face: Card, values: Mapping[Value, float], grads: Mapping[Value, float], scale: float
-) -> str:
-    width, height = CELL if face.numbered else TILE
+def changed_message(graph: Graph) -> str:
+    """Say which leaves have been set since the graph was computed. Empty if none has."""
+    if not graph.changed:
+        return ""
+    first, others = shorten(graph.names[graph.changed[0]], LONGEST_TITLE), len(graph.changed) - 1
+    which = f"{first} and {counted(others, 'other')} have" if others else f"{first} has"
+    return f"{which} changed since this was computed. These are the old numbers."
 
-    def tile(node: Value | None) -> str:
-        if node is None:
-            return cell(width=width, height=height)
-        fill = shade(grads[node], scale) if node in grads else "page"
-        if not face.numbered:
-            return cell(fill=fill, width=width, height=height)
-        lines = [words(brief(values[node]), 10)]
-        lines += [words(brief(grads[node]), 10, bold=True)] if node in grads else []
-        return cell("<BR/>".join(lines), fill, width=width, height=height)
 
-    def row(name: str, numbers: list[float], fill: str = "") -> list[str]:
-        figure = cell(words(span(numbers)), fill, align="right", width=52)
-        return [cell(words(name, 9, "muted"), align="left", width=30), figure]
+def _add_frames(picture: Picture, folding: Folding, ids: Mapping[Box, str]) -> None:
+    clusters: dict[Frame | None, Picture] = {None: picture}
+    for i, frame in enumerate(folding.frames):
+        title = words(shorten(printable(frame.title), LONGEST_TITLE), 13, "muted", bold=True)
+        style = {"style": "rounded,dashed", "color": LIGHT["line"], "labeljust": "l"}
+        clusters[frame] = Picture(f"cluster{i}", graph_attr={"label": f"<{title}>", **style})
+    for box in folding.boxes:
+        if box.frame:
+            clusters[box.frame].node(ids[box])
+    for frame in reversed(folding.frames):
+        clusters[frame.outer].subgraph(clusters[frame])
 
-    rows = [[cell(words(face.title, 13, bold=True), colspan=2)]]
-    if face.detail:
-        rows.append([cell(words(face.detail, 11, "muted"), colspan=2)])
-    known = [grads[x] for x in box.shown if x in grads]
-    if face.numbered or (face.grid and known):
-        size = len(face.grid[0]) * (width + 1) + 1, len(face.grid) * (height + 1) + 1
-        tiles = table([map(tile, line) for line in face.grid], spacing=1, padding=0, size=size)
-        rows.append([cell(tiles, colspan=2)])
-    if not face.numbered:
-        rows.append(row("value", [values[x] for x in box.shown]))
-        if known:
-            rows.append(row("grad", known, common_shade(known, scale)))
-    return table(rows, padding=2)
+
+def _local_slopes(folding: Folding) -> dict[Link, float]:
+    """Find the slope along each link between two single values, through what is folded away."""
+    found: dict[Link, float] = {}
+    inner: dict[Value, float] = defaultdict(float)  # the slope of a box's value along a node in it
+    for node in reversed(folding.graph.nodes):
+        box = folding.box_of[node]
+        if len(box.shown) > 1:
+            continue
+        upstream = 1.0 if node is box.shown[0] else inner[node]
+        for position, (x, slope) in enumerate(zip(node.operands, slopes(node))):
+            if not isinstance(x, Value):
+                continue
+            source = folding.box_of[x]
+            if source is box:
+                inner[x] += upstream * slope
+            elif len(source.shown) == 1 and source.shown[0] is x:
+                link = folding.link(node, x, position)
+                found[link] = found.get(link, 0.0) + upstream * slope
+    return found
+
+
+def _routing(folding: Folding, with_slopes: bool) -> dict[str, str]:
+    """Choose how Graphviz spaces the boxes and routes the links."""
+    gap = 0.2 if with_slopes else min(0.3 + 0.02 * folding.extra_links, 1.0)
+    style = {"rankdir": "LR", "nodesep": "0.18", "ranksep": f"{gap:.2f}"}
+    if folding.length > LONGEST_CURVED:
+        # Routing curves and untangling a dense graph would take most of the time, and gain little.
+        style |= {"splines": "line", "outputorder": "edgesfirst", "mclimit": "0.1", "nslimit": "2"}
+    elif _is_layered(folding):
+        style |= {"splines": "line"} | ({} if folding.frames else {"ordering": "in"})
+    return style
+
+
+def _is_layered(folding: Folding) -> bool:
+    """Tell whether many links cross but none is doubled or skips a column, as between layers."""
+    neighbours = len({link[:2] for link in folding.links}) == folding.length
+    return neighbours and folding.extra_links > len(folding.boxes) / 3

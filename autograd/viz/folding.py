@@ -1,55 +1,39 @@
-"""Fold a graph into few enough boxes to read, going by its structure and its labels."""
+"""Fold a graph into few enough boxes to read, and choose how far."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from graphlib import TopologicalSorter
 
-from autograd.core.op import OPS
+from autograd.core.marks import Array
 from autograd.core.value import Value
+from autograd.viz.boxes import Box as Box
+from autograd.viz.boxes import Frame
 from autograd.viz.graph import Graph
+from autograd.viz.layers import by_group, by_layer
+from autograd.viz.neurons import by_label, by_neuron, by_value
 
-LEVELS = ("value", "label", "neuron", "layer")
+_FOLDERS: dict[str, Callable[[Graph], list[Box]]] = {
+    "value": by_value,
+    "label": by_label,
+    "neuron": by_neuron,
+    "layer": by_layer,
+    "group": by_group,
+}
+LEVELS = tuple(_FOLDERS)
 MOST_BOXES, MOST_LENGTH = 1_000, 10_000
 # What still reads at a glance, for choosing a level.
-LEGIBLE_BOXES, LEGIBLE_TANGLE, LEGIBLE_COLUMNS, LEGIBLE_ROWS = 64, 22, 24, 12
-DEEPEST_BOX, MOST_INPUTS_TO_A_LAYER = 6, 6
-# More layers than this are shown as a few stretches of layers.
-MOST_LAYERS, STRETCHES = 12, 6
+LEGIBLE_BOXES, LEGIBLE_EXTRA_LINKS, LEGIBLE_COLUMNS, LEGIBLE_ROWS = 64, 22, 24, 12
 
-_ACTIVATIONS = {OPS[name] for name in ("tanh", "sigmoid", "relu", "softplus")}
-_UNITS = {OPS["dot"], OPS["maximum"]}
-_FLAT = {None, OPS["+"], OPS["-"], OPS["sum"]}
-_INDEXED = re.compile(r"(.+?)((?:\[\d{1,9}(?:, ?\d{1,9})*\])+)")
-
-
-@dataclass(eq=False)
-class Box:
-    """One box of a picture: the nodes whose numbers it shows, and those folded out of sight."""
-
-    shown: list[Value] = field(default_factory=list)
-    hidden: list[Value] = field(default_factory=list)
-
-
-Link = tuple[Box, Box, int]
-Placement = dict[Value, tuple[Hashable, bool]]
-"""For each node, a key that it shares with the rest of its box, and whether it is shown."""
+type Link = tuple[Box, Box, int]
 
 
 class Folding:
     """A graph at one level: its `boxes`, and the `links` that stand for the edges between them."""
 
-    def __init__(self, graph: Graph, level: str, placement: Placement) -> None:
+    def __init__(self, graph: Graph, level: str, boxes: list[Box]) -> None:
         self.graph, self.level = graph, level
-        boxes: dict[Hashable, Box] = defaultdict(Box)
-        self.box_of: dict[Value, Box] = {}
-        for node in graph.nodes:
-            key, shown = placement[node]
-            box = self.box_of[node] = boxes[key]
-            (box.shown if shown else box.hidden).append(node)
-        self.boxes = list(boxes.values())
+        self.box_of = {node: box for box in boxes for node in box.shown + box.hidden}
+        self.boxes = list(dict.fromkeys(map(self.box_of.__getitem__, graph.nodes)))
 
     def link(self, node: Value, operand: Value, position: int) -> Link:
         """Find the link that draws an edge. Between two plain nodes, each edge has its own."""
@@ -59,43 +43,68 @@ class Folding:
 
     @cached_property
     def links(self) -> list[Link]:
-        """The links, each once."""
-        found = dict.fromkeys(
-            self.link(node, x, position)
-            for node in self.graph.nodes
-            if node.op
-            for position, x in enumerate(node.operands)
-            if isinstance(x, Value)
-        )
+        """The links, each once. They form a cycle where a box holds several steps of a loop."""
+        found: dict[Link, None] = {}
+        for node, operands in self.graph.inputs.items():
+            target = self.box_of[node]
+            if target.hidden or len(target.shown) > 1:
+                for source in dict.fromkeys(map(self.box_of.__getitem__, operands)):
+                    found[source, target, 0] = None
+            else:
+                for position, x in enumerate(node.operands):
+                    if isinstance(x, Value):
+                        found[self.link(node, x, position)] = None
         return [link for link in found if link[0] is not link[1]]
 
+    @cached_property
+    def frames(self) -> list[Frame]:
+        """The frames, each after the one around it."""
+        found: dict[Frame, None] = {}
+        for box in self.boxes:
+            chain, frame = [], box.frame
+            while frame and frame not in found:
+                chain.append(frame)
+                frame = frame.outer
+            found |= dict.fromkeys(reversed(chain))
+        return list(found)
+
     @property
-    def tangle(self) -> int:
+    def extra_links(self) -> int:
         """How many more links there are than in a tree, which can be drawn without a crossing."""
         return len(self.links) - len(self.boxes) + 1
 
     @cached_property
     def columns(self) -> dict[Box, int]:
         """Roughly where each box will stand, counted back from the result."""
-        targets: dict[Box, list[Box]] = {box: [] for box in self.boxes}
-        for source, target, _ in self.links:
-            targets[source].append(target)
-        columns: dict[Box, int] = {}
-        for box in TopologicalSorter(targets).static_order():
-            columns[box] = max((columns[target] + 1 for target in targets[box]), default=0)
+        order = {node: i for i, node in enumerate(self.graph.nodes)}
+        last = {box: max(map(order.__getitem__, box.shown)) for box in self.boxes}
+        columns = dict.fromkeys(self.boxes, 0)
+        # Taken from the result backwards, and leaves last. That leaves out one link of each cycle.
+        for source, target, _ in sorted(self.links, key=lambda link: -last[link[1]]):
+            if last[source] < last[target] or source.shown[0].op is None:
+                columns[source] = max(columns[source], columns[target] + 1)
         return columns
 
     @cached_property
     def length(self) -> int:
         """How many columns the links span in all, which is what a layout spends its time on."""
-        return sum(self.columns[source] - self.columns[target] for source, target, _ in self.links)
+        return sum(abs(self.columns[a] - self.columns[b]) for a, b, _ in self.links)
+
+    def fits(self) -> bool:
+        """Tell whether Graphviz can lay the picture out in good time."""
+        return len(self.boxes) <= MOST_BOXES and self.length <= MOST_LENGTH
 
     def is_legible(self) -> bool:
         """Tell whether the picture would be neither crowded, nor very long, nor very tall."""
-        if len(self.boxes) > LEGIBLE_BOXES or self.tangle > LEGIBLE_TANGLE:
+        if len(self.boxes) > LEGIBLE_BOXES or self.extra_links > LEGIBLE_EXTRA_LINKS:
             return False
         heights = Counter(self.columns.values())
         return len(heights) <= LEGIBLE_COLUMNS and max(heights.values()) <= LEGIBLE_ROWS
+
+    def finer_levels(self) -> list[str]:
+        """List the levels that show more than this one, and that can be drawn."""
+        finer = (_at(self.graph, level) for level in LEVELS[: LEVELS.index(self.level)])
+        return [f.level for f in finer if f and len(f.boxes) > len(self.boxes) and f.fits()]
 
 
 def check_level(level: str | None) -> None:
@@ -106,118 +115,32 @@ def check_level(level: str | None) -> None:
 
 def fold(graph: Graph, level: str | None) -> Folding:
     """Fold `graph` to `level`, or by default to the finest level that is legible."""
-    placers = dict(zip(LEVELS, (_by_value, _by_label, _by_neuron, _by_layer), strict=True))
-    for tried in [level] if level else LEVELS:
-        placement = placers[tried](graph)
-        boxes = len({key for key, _ in placement.values()})
-        if boxes > MOST_BOXES:
-            continue
-        folding = Folding(graph, tried, placement)
-        wanted = level or tried == LEVELS[-1] or folding.is_legible()
-        if wanted and folding.length <= MOST_LENGTH:
+    for tried in [level] if level else _worth_trying(graph):
+        folding = _at(graph, tried)
+        if folding and folding.fits() and (level or tried in LEVELS[3:] or folding.is_legible()):
             return folding
     raise ValueError(
-        f"level={level!r} is too fine for this graph ({boxes:,} boxes): a picture holds "
-        f"{MOST_BOXES:,} boxes, with arrows that span {MOST_LENGTH:,} columns in all; "
-        "use level='layer', or leave level out"
+        f"level={level!r} is too fine for this graph: a picture holds {MOST_BOXES:,} boxes, with "
+        f"arrows that span {MOST_LENGTH:,} columns in all; use level='layer', or leave level out"
     )
 
 
-def split_label(label: str) -> tuple[str, tuple[int, ...]]:
-    """Split a label into the name of its array and its index, if it has one.
-
-    >>> split_label("0.weight[1,2]"), split_label("x[3][4]"), split_label("w5")
-    (('0.weight', (1, 2)), ('x', (3, 4)), ('w5', ()))
-    """
-    if match := _INDEXED.fullmatch(label):
-        return match[1], tuple(map(int, re.findall(r"\d+", match[2])))
-    return label, ()
-
-
-def family(node: Value) -> str:
-    """Name the set of values that a label belongs to: `w` for `w[1,2]`, `w5` and `w_1_2`."""
-    label = str(node.label)
-    if label.endswith("]"):
-        return label.partition("[")[0] or label
-    return label.rstrip("0123456789_") or label
+def _at(graph: Graph, level: str) -> Folding | None:
+    """Fold `graph`, unless there are too many boxes. Each level is worked out only once."""
+    if level not in graph.boxes:
+        # At the two finest levels, each leaf is a box.
+        leaves = sum(x.op is None and x not in graph.records.call for x in graph.nodes)
+        least = {"value": len(graph.nodes), "label": leaves}.get(level, 0)
+        graph.boxes[level] = _FOLDERS[level](graph) if least <= MOST_BOXES else []
+    boxes = graph.boxes[level]
+    return Folding(graph, level, boxes) if 0 < len(boxes) <= MOST_BOXES else None
 
 
-def _by_value(graph: Graph) -> Placement:
-    return {node: (node, True) for node in graph.nodes}
-
-
-def _by_label(graph: Graph) -> Placement:
-    return _gather(graph, lambda node, user: bool(node.label) or node.op is None)
-
-
-def _gather(graph: Graph, stays: Callable[[Value, Value], bool]) -> Placement:
-    """Fold each node that has a single user into that user's box, unless it `stays`."""
-    nesting: dict[Value, int] = {}  # for each node that folds, how deep the operations in it go
-    for node, users in graph.users.items():
-        if len(users) == 1 and not stays(node, users[0]):
-            inside = max((nesting.get(x, 0) for x in graph.inputs[node]), default=0)
-            # A sum counts as flat however it was added up; any other long chain is cut.
-            if (depth := inside + (node.op not in _FLAT)) < DEEPEST_BOX:
-                nesting[node] = depth
-    placement: Placement = {}
-    for node in reversed(graph.nodes):
-        folds = node in nesting
-        placement[node] = placement[graph.users[node][0]][0] if folds else node, not folds
-    return placement
-
-
-def _ends_a_neuron(node: Value, user: Value) -> bool:
-    if node.op is None:
-        return False
-    if node.op in _ACTIVATIONS:
-        return True
-    return user.op not in _ACTIVATIONS and (node.op in _UNITS or bool(node.label))
-
-
-def _by_neuron(graph: Graph) -> Placement:
-    """Give each neuron a box with its own weights, and each array that neurons share another."""
-    placement = _gather(graph, _ends_a_neuron)
-    elements = [x for x in graph.nodes if x.op is None and str(x.label).endswith("]")]
-    shared = {family(x) for x in elements if placement[x][1]}
-    return placement | {x: (family(x), True) for x in elements if family(x) in shared}
-
-
-def _by_layer(graph: Graph) -> Placement:
-    """Put neurons of one depth in a box, and beside it the leaves that it is the first to use."""
-    neurons = _gather(graph, _ends_a_neuron)
-    depth: dict[Value, int] = {}  # how many neurons lie between a node and the leaves, itself too
-    layer: dict[Hashable, int] = {}
-    for node, operands in graph.inputs.items():
-        depth[node] = max(map(depth.__getitem__, operands), default=0)
-        if node.op and neurons[node][1]:
-            layer[node] = depth[node]
-            depth[node] += 1
-    if (layers := depth[graph.root]) > MOST_LAYERS:  # the result keeps a box to itself
-        layer = {head: i * STRETCHES // (layers - 1) for head, i in layer.items()}
-
-    placement: Placement = {
-        node: (layer[head], shown) for node, (head, shown) in neurons.items() if node.op
-    }
-    kinds: dict[Value, tuple[int, Hashable]] = {}
-    roles = _roles(graph)
-    for leaf in graph.nodes:
-        if leaf.op is None:
-            first = min((layer[neurons[user][0]] for user in graph.users[leaf]), default=0)
-            kinds[leaf] = first, family(leaf) or roles.get(leaf)
-    crowding = Counter(first for first, _ in set(kinds.values()))
-    for leaf, (first, kind) in kinds.items():
-        placement[leaf] = (first, kind if crowding[first] <= MOST_INPUTS_TO_A_LAYER else ""), True
-    return placement
-
-
-def _roles(graph: Graph) -> dict[Value, Hashable]:
-    """Tell unlabelled weights, inputs and biases apart by the side of the operation they are on."""
-    roles: dict[Value, Hashable] = {}
-    users = {graph.users[x][0] for x in graph.nodes[:-1] if x.op is None and not x.label}
-    for user in filter(users.__contains__, graph.nodes):
-        operands = user.operands
-        for position, x in enumerate(operands):
-            if isinstance(x, Value):
-                multiplies = user.op in (OPS["*"], OPS["dot"])
-                roles.setdefault(x, 2 * position // len(operands) if multiplies else None)
-    return roles
+def _worth_trying(graph: Graph) -> Iterator[str]:
+    """Pass over the levels that would take apart what the user, or a loss, made one thing."""
+    records = graph.records
+    if not any(isinstance(place.copy, Array) for place in records.elements.values()):
+        if not (records.notes or any(c.part.role in ("group", "shares") for c in records.calls)):
+            yield "value"
+        yield from ("label", "neuron")
+    yield from ("layer", "group")

@@ -2,10 +2,13 @@
 
 from functools import cached_property
 
-from autograd.core.backward import gradients
+from autograd.core.backward import gradients, topological_order
 from autograd.core.faults import find_fault
+from autograd.core.table import sum_op
 from autograd.core.value import Value
 from autograd.viz import text
+from autograd.viz.boxes import Box
+from autograd.viz.records import Records
 
 
 def require_value(x: object, call: str) -> None:
@@ -16,21 +19,33 @@ def require_value(x: object, call: str) -> None:
 
 
 class Graph:
-    """All that `root` was computed from, with the gradients of one pass. Changes no `.grad`."""
+    """All that `root`, and any `others`, were computed from. Changes no `.grad`."""
 
-    def __init__(self, root: Value) -> None:
-        self.root = root
-        self.grads = gradients(root)
-        self.nodes = list(self.grads)
-        self.names = text.names(self.nodes)
+    def __init__(self, root: Value, *others: Value) -> None:
+        self.root, self.roots = root, (root, *others)
+        self.nodes = topological_order(*self.roots)
+        self.boxes: dict[str, list[Box]] = {}
+        """By level, for those that `fold` has tried."""
+
+    @cached_property
+    def grads(self) -> dict[Value, float]:
+        """The gradients of one pass back from `root`."""
+        return gradients(self.root)
+
+    @cached_property
+    def records(self) -> Records:
+        """What the nodes' marks say."""
+        return Records(self.users, self.roots)
+
+    @cached_property
+    def names(self) -> dict[Value, str]:
+        """A different name for each node."""
+        return text.names(self.nodes, self.records.labels(self.nodes))
 
     @cached_property
     def inputs(self) -> dict[Value, list[Value]]:
         """The operands of each node, without the plain numbers."""
-        return {
-            node: [x for x in node.operands if isinstance(x, Value)] if node.op else []
-            for node in self.nodes
-        }
+        return {node: [x for x in node.operands if isinstance(x, Value)] for node in self.nodes}
 
     @cached_property
     def users(self) -> dict[Value, list[Value]]:
@@ -44,18 +59,27 @@ class Graph:
     @cached_property
     def values(self) -> dict[Value, float]:
         """The number that each node held when it was used: a leaf may have been updated since."""
-        held = {self.root: self.root.data}
+        held: dict[object, float] = {root: root.data for root in self.roots}
         for node in self.nodes:
-            if node.op:
-                pairs = zip(node.operands, node.numbers, strict=True)
-                held.update(pair for pair in pairs if isinstance(pair[0], Value))  # type: ignore[misc]
-        return held
+            held.update(zip(node.operands, node.numbers))
+        return {node: held[node] for node in self.nodes}
+
+    @cached_property
+    def changed(self) -> list[Value]:
+        """The leaves whose `data` is no longer the number that the graph used."""
+        leaves = ((x, then) for x, then in self.values.items() if x.op is None)
+        return [x for x, then in leaves if x.data != then and (x.data == x.data or then == then)]
 
     @cached_property
     def fault(self) -> tuple[Value, str] | None:
         """The node that would make `backward` fail, and what it did."""
+        if len(self.roots) == 1:
+            root, grads = self.root, self.grads
+        else:  # one pass back from their mean serves them all
+            root = sum_op(*(x * (1 / len(self.roots)) for x in self.roots))
+            grads = gradients(root)
         # Zero times a finite number is 0, so this finds any other in one quick sweep.
-        if self.root.data * 0 + sum(g * 0 for g in self.grads.values()) == 0:
+        if root.data * 0 + sum(g * 0 for g in grads.values()) == 0:
             return None
-        found = find_fault(self.root, self.grads, [x for x in self.nodes if x.op is None])
-        return found and (found[0], text.printable(found[1]))
+        found = find_fault(root, grads, [x for x in self.nodes if x.op is None])
+        return (found[0], text.printable(found[1])) if found and found[0] in self.users else None

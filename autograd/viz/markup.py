@@ -56,8 +56,10 @@ def caption(picture: Picture, lines: Iterable[str | None]) -> None:
 def legend(subject: str) -> str:
     """Explain the colours."""
     shades = [("negative", "minus3"), ("zero", "zero"), ("positive", "plus3")]
+    if subject == "value":
+        shades = [("negative", "below6"), ("zero", "nothing"), ("positive", "above6")]
     swatches = [cell(words(text, 10), fill, width=52) for text, fill in shades]
     note = cell(words("stronger is larger", 10, "muted"))
     return table(
-        [[cell(words(subject, 10, "muted")), *swatches, note]], spacing=3, padding=2, size=(330, 24)
+        [[cell(words(subject, 10, "muted"), align="left", width=48), *swatches, note]], spacing=3, padding=2, size=(340, 24)
     )

@@ -15,6 +15,7 @@ from abc import ABC, abstractmethod
 from html import escape
 from typing import Any, NamedTuple
 from urllib.parse import quote
+
 lazy from resvg_py import svg_to_bytes
 
 # Pixels for each unit of an SVG. A wide picture shrinks to the first, and scrolls after that.

@@ -26,6 +26,21 @@ COLOURS = {
     "minus3": ("#f9ba71", "#875111"),
     "minus4": ("#f39b3d", "#a9600a"),
 }
+HEAT_STEPS = 8
+
+
+def _blend(start: str, end: str, share: float) -> str:
+    channels = zip(bytes.fromhex(start[1:]), bytes.fromhex(end[1:]))
+    return "#" + bytes(round(a + share * (b - a)) for a, b in channels).hex()
+
+
+# Values have hues of their own, so that nobody takes one for a gradient.
+COLOURS |= {
+    f"{side}{k}": (_blend("#f4f6f5", light, k / HEAT_STEPS), _blend("#272b31", dark, k / HEAT_STEPS))
+    for side, light, dark in [("above", "#2fae8f", "#0f8068"), ("below", "#c58adf", "#8b45ad")]
+    for k in range(1, HEAT_STEPS + 1)
+}
+COLOURS["nothing"] = "#eceeee", "#2b2f35"
 LIGHT = {name: light for name, (light, _) in COLOURS.items()}
 SHADES = [name for name in COLOURS if name.startswith(("broken", "mixed", "zero", "plus", "minus"))]
 FONT = "Helvetica,Arial,sans-serif"
@@ -48,6 +63,20 @@ def shade(x: float, largest: float) -> str:
         return "zero"
     strength = 1 + bisect([0.01 * largest, 0.1 * largest, 0.5 * largest], abs(x))
     return f"{'plus' if x > 0 else 'minus'}{strength}"
+
+
+def heat(x: float, largest: float) -> str:
+    """Name the colour for a value, in even steps up to `largest`.
+
+    >>> heat(1.0, 1.0), heat(-0.3, 1.0), heat(0.0, 1.0)
+    ('above8', 'below3', 'nothing')
+    """
+    if not math.isfinite(x):
+        return "broken"
+    if x == 0:
+        return "nothing"
+    strength = max(1, math.ceil(HEAT_STEPS * min(abs(x) / largest, 1)))
+    return f"{'above' if x > 0 else 'below'}{strength}"
 
 
 def common_shade(numbers: Sequence[float], largest: float) -> str:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 
 from wcwidth import width
@@ -56,13 +56,13 @@ def layer_name(path: str) -> str:
     return f"layer {path}" if path.isdigit() else path
 
 
-def names(nodes: Iterable[Value]) -> dict[Value, str]:
-    """Give each node a name of its own: its label, numbered if it repeats, or v1, v2, ...
+def names(nodes: Iterable[Value], given: Mapping[Value, str] = frozendict()) -> dict[Value, str]:
+    """Name each node apart: a `given` one or its label, numbered if it repeats, or v1, v2, ...
 
     >>> list(names([Value(0, "h"), Value(0), Value(0, "h"), Value(0, "v1")]).values())
     ['h', 'v2', 'h#2', 'v1']
     """
-    labels = {node: printable(node.label) if node.label else "" for node in nodes}
+    labels = {node: printable(given.get(node) or node.label or "") for node in nodes}
     taken = set(labels.values())
     spare = (name for i in count(1) if (name := f"v{i}") not in taken)
     uses: Counter[str] = Counter()

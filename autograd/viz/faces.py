@@ -1,0 +1,133 @@
+"""The face of a box in Graphviz's markup: its title, its grid and its numbers, with their shades."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from autograd.core.value import Value
+from autograd.viz import grids
+from autograd.viz.boxes import Box
+from autograd.viz.cards import Card, span
+from autograd.viz.markup import cell, table, words
+from autograd.viz.palette import common_shade, heat, largest, shade
+from autograd.viz.text import brief
+
+CELL, TILE = (60, 30), (10, 10)
+WIDEST_TILES = 190  # in points; a grid with more columns gets smaller tiles
+
+
+class Painter:
+    """Makes the faces of one picture, and remembers which scales of colour it has used."""
+
+    def __init__(
+        self, values: Mapping[Value, float], grads: Mapping[Value, float], color: str
+    ) -> None:
+        self.values, self.grads, self.color = values, grads, color
+        self.steepest = largest(grads.values())
+        self.largest = largest(values.values())
+        self.used: set[str] = set()
+
+    def face(self, box: Box, card: Card) -> str:
+        """Write the label of a box."""
+        values = [self.values[x] for x in box.shown]
+        grads = [self.grads[x] for x in box.shown if x in self.grads]
+        by_value = self.color == "value" or card.is_heat_map or (not grads and not card.numbered)
+        scale = largest(values) if card.grid else self.largest
+
+        def fill(node: Value) -> str:
+            if by_value:
+                return self._heat(self.values[node], scale)
+            return self._shade([self.grads[node]]) if node in self.grads else "page"
+
+        def numbers(node: Value) -> str:
+            lines = [words(brief(self.values[node]), 10)]
+            lines += [words(brief(self.grads[node]), 10, bold=True)] if node in self.grads else []
+            return "<BR/>".join(lines)
+
+        parts = [words(card.title, 13, bold=True)]
+        parts += [words(card.detail, 11, "muted")] if card.detail else []
+        if card.numbered:
+            size = CELL[0], CELL[1] if grads else 20
+            parts.append(_cells(grids.Layout(card.grid, card.rows, card.columns), fill, numbers, size))
+        elif card.grid:
+            parts.append(_tiles(card.grid, fill))
+        rows = [[cell(part, colspan=2)] for part in [*parts, *self._tables(card.tables)]]
+        if not card.numbered:
+            alone = self.color == "value" and len(values) == 1
+            rows.append(_row("value", values, fill(box.shown[0]) if alone else ""))
+            if grads:
+                rows.append(_row("grad", grads, "" if self.color == "value" else self._shade(grads)))
+        return table(rows, padding=2)
+
+    def _heat(self, x: float, scale: float) -> str:
+        self.used.add("value")
+        return heat(x, scale)
+
+    def _shade(self, grads: Sequence[float]) -> str:
+        self.used.add("gradient")
+        return common_shade(grads, self.steepest)
+
+    def _tables(self, tables: Mapping[str, list[Sequence[float]]]) -> list[str]:
+        """Show what a unit noted: one row's numbers by class, or several rows as heat maps."""
+        if not tables:
+            return []
+        *_, last = tables  # a gradient, and shaded as one
+        places = [(i, j) for i, row in enumerate(tables[last]) for j in range(len(row))]
+
+        def fill(name: str, x: float) -> str:
+            return shade(x, 1.0) if name == last else self._heat(x, 1.0)
+
+        if len(tables[last]) > 1:
+            grid = grids.by_index({place: place for place in places}).grid
+            maps = [
+                table([
+                    [cell(words(name, 10, "muted"))],
+                    [cell(_tiles(grid, lambda at, n=name: fill(n, tables[n][at[0]][at[1]])))],  # type: ignore[misc]
+                ])
+                for name in dict.fromkeys([next(iter(tables)), last])
+                if grid
+            ]  # fmt: skip
+            return [table([map(cell, maps)])] if maps else []
+        # Of many classes, show those where the last table is largest.
+        ranked = sorted(range(len(places)), key=lambda j: -abs(tables[last][0][j]))
+        classes = sorted(ranked[: grids.LONGEST_COLUMN])
+        layout = grids.Layout[tuple[str, float]](
+            [[(name, rows[0][j]) for name, rows in tables.items()] for j in classes],
+            list(map(str, classes)),
+            list(tables),
+        )
+        return [_cells(layout, lambda x: fill(*x), lambda x: words(brief(x[1]), 10), (CELL[0], 20))]
+
+
+def _row(name: str, numbers: Sequence[float], fill: str) -> list[str]:
+    figure = cell(words(span(numbers)), fill, align="right", width=52)
+    return [cell(words(name, 9, "muted"), align="left", width=30), figure]
+
+
+def _cells[T](
+    layout: grids.Layout[T], fill: Callable[[T], str], text: Callable[[T], str], size: tuple[int, int]
+) -> str:
+    """Draw a grid with numbers in its cells, under and beside its headings."""
+    width, height = size
+    rows = [
+        [cell(width=4) if x is None else cell(text(x), fill(x), width=width, height=height) for x in row]
+        for row in layout.grid
+    ]
+    if layout.columns:
+        rows.insert(0, [cell(words(heading, 10, "muted")) for heading in layout.columns])
+    if layout.rows:
+        for row, heading in zip(rows, [""] * bool(layout.columns) + list(layout.rows)):
+            row.insert(0, cell(words(heading, 10, "muted"), align="right", cellpadding=2))
+    return _centred(table(rows, spacing=1, padding=0))
+
+
+def _centred(inner: str) -> str:
+    """Keep a table from stretching to the width of a long title."""
+    return table([[cell(), cell(inner), cell()]], padding=0)
+
+
+def _tiles[T](grid: list[list[T | None]], fill: Callable[[T], str]) -> str:
+    """Draw a grid with a colour for each cell."""
+    side = max(3, min(TILE[0] + 1, WIDEST_TILES // max(len(grid), len(grid[0]))))
+    gap = int(side > 6)
+    tile = {"width": side - gap, "height": side - gap}
+    rows = [[cell(fill="" if x is None else fill(x), **tile) for x in row] for row in grid]
+    return table(rows, gap, 0, (len(grid[0]) * side + gap, len(grid) * side + gap))
