@@ -13,11 +13,13 @@ from autograd.viz.boxes import Box
 from autograd.viz.folding import Folding
 from autograd.viz.formulas import MOST_EXPANDED, in_symbols
 from autograd.viz.graph import Graph
+from autograd.viz.neurons import ACTIVATIONS
 from autograd.viz.records import is_parameter, owner
 from autograd.viz.text import brief, counted, layer_name, printable, shorten
 
 LONGEST_TITLE, LONGEST_FORMULA = 60, 28
 MOST_NUMBERED = 6  # cells with numbers, along one side of a matrix
+ALWAYS_NUMBERED = 4
 
 
 class Card(NamedTuple):
@@ -48,9 +50,12 @@ def cards(folding: Folding) -> dict[Box, Card]:
 
     def card(box: Box) -> Card:
         grid, rows, columns = layouts[box]
-        title, detail = (shorten(printable(text), LONGEST_TITLE) for text in _texts(box, graph))
+        title, detail = (shorten(printable(text), LONGEST_TITLE) for text in _texts(box, folding))
         is_heat_map = any(call.part.role == "shares" for call in box.calls[:1])
-        numbered = box in small and (not is_overview or box in last or is_heat_map)
+        matters = box in last or is_heat_map or len(box.shown) <= ALWAYS_NUMBERED
+        numbered = box in small and (matters or not is_overview)
+        if not numbered and grid and len(grid[0]) == 1:  # tiles take less room in a row
+            grid, rows, columns = [[x for (x,) in grid]], (), ()
         return Card(title, detail, grid, numbered, rows, columns, _tables(box, graph), is_heat_map)
 
     return {box: card(box) for box in folding.boxes}
@@ -120,31 +125,64 @@ def _tables(box: Box, graph: Graph) -> dict[str, list[Sequence[float]]]:
     return dict(tables)
 
 
-def _texts(box: Box, graph: Graph) -> tuple[str, str]:
+def _texts(box: Box, folding: Folding) -> tuple[str, str]:
     """Give the title and the line under it."""
+    graph = folding.graph
     if len(box.shown) == 1:
-        (node,) = box.shown
-        title = graph.names[node] if node.label else box.title or graph.names[node]
-        return title, box.maker if box.calls else box.maker or _operation(box, graph)
+        return _title(box, graph), box.maker or ("" if box.calls else _operation(box, graph))
     sizes = grids.shape(list(box.index.values())) if _is_indexed(box) else ()
     size = "×".join(map(str, sizes)) if len(sizes) > 1 else counted(len(box.shown), "value")
-    if box.shown[0].op is None and box.maker and len(sizes) > 2:  # several arrays side by side
+    if is_parameter(box.shown[0]) and box.maker:  # several arrays side by side
         return box.title, box.maker
-    made = "" if box.calls else _made_by(box)
-    if not (title := box.title or _title(box, graph)):
-        title, made = made or counted(len(box.shown) + len(box.hidden), "operation"), ""
-    return title, ", ".join(filter(None, [made, box.maker, size]))
+    title, made = _title(box, graph), _made_by(box)
+    if box.calls:  # a layer's kind says all but its activation
+        is_news = box.shown[0].op in ACTIVATIONS and made not in f"{title} {box.maker}".lower()
+        return title, ", ".join(filter(None, [box.maker, made * is_news, size]))
+    formula = _elementwise(box, folding) or made * (made != title)
+    return title, ", ".join(filter(None, [formula, box.maker, size]))
+
+
+def _elementwise(box: Box, folding: Folding) -> str:
+    """Write the formula that gives each shown value from the same place in other boxes, if any."""
+    graph, inner = folding.graph, set(box.hidden)
+    if not (box.shown[0].op and _is_indexed(box)) or len(inner) > MOST_EXPANDED * len(box.shown):
+        return ""
+    titles: dict[Box, str] = {}
+    found = set()
+    for node in box.shown:
+        names, waiting = {}, [node]
+        for part in waiting:
+            for x in graph.inputs[part]:
+                source = folding.box_of[x]
+                if x in inner and x.op:
+                    waiting.append(x)
+                elif source is box:
+                    return ""
+                elif len(source.shown) == 1 or source.index.get(x) == box.index[node]:
+                    names[x] = titles.get(source) or titles.setdefault(source, _title(source, graph))
+                else:
+                    return ""
+            if len(waiting) > MOST_EXPANDED:
+                return ""
+        found.add(in_symbols(node, names, inner))
+    return written if len(found) == 1 and len(written := found.pop()) <= LONGEST_FORMULA else ""
 
 
 def _title(box: Box, graph: Graph) -> str:
-    """Name a box of values that were labelled one by one, or after the weights that made them."""
+    """Name a box. If it has no title, go by its labels, its weights or its operation."""
+    if len(box.shown) == 1 and (box.shown[0].label or not box.title):
+        return graph.names[box.shown[0]]
+    if box.title:
+        return printable(box.title)
     nodes = _in_order(box.shown)
     if all(x.label for x in nodes):
         first, last = graph.names[nodes[0]], graph.names[nodes[-1]]
         return f"{first}, {last}" if len(nodes) == 2 else f"{first} … {last}"
     if nodes[0].op is None:
         return "leaves"
-    return next(iter(found)) if len(found := _owners(box, graph)) == 1 else ""
+    if len(owners := _owners(box, graph)) == 1:
+        return owners.pop()
+    return _made_by(box) or counted(len(box.shown) + len(box.hidden), "operation")
 
 
 def _owners(box: Box, graph: Graph) -> set[str]:

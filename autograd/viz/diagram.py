@@ -1,10 +1,12 @@
 """The picture of a graph: a box for each value or group of values, an arrow for each use."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
+from itertools import pairwise
 
 from autograd.core.edges import slopes
 from autograd.core.value import Value
+from autograd.viz import routing
 from autograd.viz.boxes import Box, Frame
 from autograd.viz.cards import LONGEST_TITLE, cards, note
 from autograd.viz.faces import CELL as CELL
@@ -17,7 +19,6 @@ from autograd.viz.palette import LIGHT
 from autograd.viz.picture import Picture
 from autograd.viz.text import brief, counted, printable, shorten
 
-LONGEST_CURVED = 600
 
 
 def diagram(
@@ -28,10 +29,13 @@ def diagram(
     color: str = "gradient",
     with_slopes: bool = False,
 ) -> Picture:
-    """Draw `folding` with the gradients that are known. Boxes, links and frames go by number."""
+    """Draw `folding` with the gradients that are known. Boxes, links and frames go by number.
+
+    A picture that is not `captioned` is a bare layout, with one arrow for every link.
+    """
     graph = folding.graph
     description = f"graph of {counted(len(graph.nodes), 'value')}"
-    picture = blank_picture(description, **_routing(folding, with_slopes))
+    picture = blank_picture(description, **routing.spacing(folding, with_slopes))
     picture.node_attr.update(margin="0.07,0.05", fillcolor=LIGHT["card"])
 
     painter, faces = Painter(graph.values, grads, color), cards(folding)
@@ -44,20 +48,24 @@ def diagram(
         picture.node(ids[box], f"<{painter.face(box, card)}>", **style)
     _add_frames(picture, folding, ids)
 
-    if _is_layered(folding):
-        picture.edge_attr.update(headport="w", arrowsize="0.4")
+    arrows = routing.arrows(folding)
+    if captioned and not with_slopes:
+        routing.join_at_frames(folding, arrows)
+        cuts = routing.cuts(folding, arrows)
+    else:
+        cuts = []
+    tails = ids | _add_connectors(picture, folding, ids, cuts)
     local = _local_slopes(folding) if with_slopes else {}
-    parallel = Counter(link[:2] for link in folding.links)
     for i, link in enumerate(folding.links):
-        source, target, _ = link
-        # Arrows leave from the right, except that twins, as in x * x, must not hide each other.
-        port = "e" if parallel[source, target] == 1 and not parallel[target, source] else None
-        label = f"<{words(f' {brief(local[link])} ', 11, 'active')}>" if link in local else None
-        picture.edge(ids[source], ids[target], label, id=f"link{i}", tailport=port)
+        if link in arrows:
+            label = f"<{words(f' {brief(local[link])} ', 11, 'active')}>" if link in local else None
+            picture.edge(tails[link[0]], ids[link[1]], label, id=f"link{i}", **arrows[link])
 
     if captioned:
         warnings = [graph.fault and fault_message(graph), changed_message(graph)]
         remarks = [note(folding, faces.values(), with_grads=bool(grads))]
+        if len(arrows) < len(folding.links):
+            remarks.append("An arrow that ends at a frame feeds several boxes in it.")
         if with_slopes:
             some = "" if len(local) == len(folding.links) else " between two single values"
             remarks.append(f"An arrow{some} carries the slope of its head along its tail.")
@@ -95,6 +103,27 @@ def _add_frames(picture: Picture, folding: Folding, ids: Mapping[Box, str]) -> N
         clusters[frame.outer].subgraph(clusters[frame])
 
 
+def _add_connectors(
+    picture: Picture, folding: Folding, ids: Mapping[Box, str], cuts: list[Box]
+) -> dict[Box, str]:
+    """Wrap the picture after each cut: a band ends at a letter, and the next starts from it."""
+    if not cuts:
+        return {}
+    starts = {box: f"from{ids[box]}" for box in cuts}
+    circle = {"shape": "circle", "fixedsize": "true", "width": "0.3", "fillcolor": LIGHT["leaf"]}
+    for letter, box in zip("ABCDEFGH", cuts):
+        for name in f"to{ids[box]}", starts[box]:
+            picture.node(name, f"<{words(letter, 11, 'muted')}>", **circle)
+        picture.edge(ids[box], f"to{ids[box]}", weight="20")
+    # An unseen column at the left keeps the bands in order.
+    margin = Picture(graph_attr={"rank": "same"}, edge_attr={"style": "invis"})
+    margin.node("margin", shape="point", style="invis")
+    margin.edges(pairwise(["margin", *starts.values()]))
+    picture.subgraph(margin)
+    picture.edge("margin", ids[max(folding.boxes, key=folding.columns.__getitem__)], style="invis")
+    return starts
+
+
 def _local_slopes(folding: Folding) -> dict[Link, float]:
     """Find the slope along each link between two single values, through what is folded away."""
     found: dict[Link, float] = {}
@@ -114,21 +143,3 @@ def _local_slopes(folding: Folding) -> dict[Link, float]:
                 link = folding.link(node, x, position)
                 found[link] = found.get(link, 0.0) + upstream * slope
     return found
-
-
-def _routing(folding: Folding, with_slopes: bool) -> dict[str, str]:
-    """Choose how Graphviz spaces the boxes and routes the links."""
-    gap = 0.2 if with_slopes else min(0.3 + 0.02 * folding.extra_links, 1.0)
-    style = {"rankdir": "LR", "nodesep": "0.18", "ranksep": f"{gap:.2f}"}
-    if folding.length > LONGEST_CURVED:
-        # Routing curves and untangling a dense graph would take most of the time, and gain little.
-        style |= {"splines": "line", "outputorder": "edgesfirst", "mclimit": "0.1", "nslimit": "2"}
-    elif _is_layered(folding):
-        style |= {"splines": "line"} | ({} if folding.frames else {"ordering": "in"})
-    return style
-
-
-def _is_layered(folding: Folding) -> bool:
-    """Tell whether many links cross but none is doubled or skips a column, as between layers."""
-    neighbours = len({link[:2] for link in folding.links}) == folding.length
-    return neighbours and folding.extra_links > len(folding.boxes) / 3

@@ -1,5 +1,6 @@
 """`draw`: the picture of a graph or of a model."""
 
+from collections.abc import Iterator
 from numbers import Integral, Real
 from typing import Any
 
@@ -43,7 +44,7 @@ def draw(
         if slopes:
             raise ValueError("a model has slopes only at some input: pass one as example=")
         return network(y, level)
-    graph = Graph(*_results(y))
+    graph = Graph(_checked(y))
     nodes = graph.nodes
     if len(nodes) > MOST_NODES or sum(len(node.numbers) for node in nodes) > MOST_OPERANDS:
         raise ValueError(
@@ -56,15 +57,15 @@ def draw(
     return diagram(fold(graph, level), grads, color=color, with_slopes=slopes)
 
 
-def _results(y: Any) -> list[Value]:
-    """List the Values in `y`, each once. Plain numbers beside them, such as padding, are skipped."""
+def _checked(y: Any) -> Any:
+    """Let Values through, and beside them the plain numbers and Nones that a model may return."""
+    y = list(y) if isinstance(y, Iterator) else y
     found = flatten(y)
-    for x in found:
-        if not isinstance(x, (Value, Real)):
-            raise TypeError(f"draw(y) needs a Value, lists of them or a model, got {type(x).__name__}")
-    if not (results := list({x: None for x in found if isinstance(x, Value)})):
-        raise TypeError(f"draw(y) needs a Value, got {type(y).__name__}: {y!r:.40}")
-    return results
+    strays = [x for x in found if x is not None and not isinstance(x, (Value, Real))]
+    if strays or not any(isinstance(x, Value) for x in found):
+        got = type((strays or found or [y])[0]).__name__
+        raise TypeError(f"draw(y) needs a Value, lists of Values or a model, got {got}")
+    return y
 
 
 def _run(model: Any, example: Any) -> Any:

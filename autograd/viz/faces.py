@@ -11,7 +11,7 @@ from autograd.viz.palette import common_shade, heat, largest, shade
 from autograd.viz.text import brief
 
 CELL, TILE = (60, 30), (10, 10)
-WIDEST_TILES = 190  # in points; a grid with more columns gets smaller tiles
+WIDEST_TILES = 140  # in points; a grid with more columns gets smaller tiles
 
 
 class Painter:
@@ -29,7 +29,7 @@ class Painter:
         """Write the label of a box."""
         values = [self.values[x] for x in box.shown]
         grads = [self.grads[x] for x in box.shown if x in self.grads]
-        by_value = self.color == "value" or card.is_heat_map or (not grads and not card.numbered)
+        by_value = self.color == "value" or card.is_heat_map or not grads
         scale = largest(values) if card.grid else self.largest
 
         def fill(node: Value) -> str:

@@ -1,11 +1,13 @@
 """What the pictures, the steps and the paths all need to know about a graph."""
 
 from functools import cached_property
+from typing import Any
 
 from autograd.core.backward import gradients, topological_order
 from autograd.core.faults import find_fault
 from autograd.core.table import sum_op
 from autograd.core.value import Value
+from autograd.nested import paths
 from autograd.viz import text
 from autograd.viz.boxes import Box
 from autograd.viz.records import Records
@@ -19,10 +21,14 @@ def require_value(x: object, call: str) -> None:
 
 
 class Graph:
-    """All that `root`, and any `others`, were computed from. Changes no `.grad`."""
+    """All that a Value, or nested lists of them, were computed from. Changes no `.grad`."""
 
-    def __init__(self, root: Value, *others: Value) -> None:
-        self.root, self.roots = root, (root, *others)
+    def __init__(self, results: Any) -> None:
+        found = [(x, path) for path, x in paths(results) if isinstance(x, Value)]
+        self.roots = tuple({x: None for x, _ in found})
+        self.root = self.roots[0]
+        self.places = {x: path for x, path in found if all(type(i) is int for i in path)}
+        """Where each root stands among the `results`."""
         self.nodes = topological_order(*self.roots)
         self.boxes: dict[str, list[Box]] = {}
         """By level, for those that `fold` has tried."""

@@ -110,6 +110,8 @@ class _Layers:
             stage = _common(set(map(self.stage, members)))
             alike[name, is_array, stage][tuple(members)] = max(map(self.moment, members))
         for (name, is_array, stage), found in alike.items():  # type: ignore[misc]
+            if stage and stage.is_closed:  # its steps are one box already
+                found = dict.fromkeys(sorted(found, key=found.__getitem__), 0)
             for run in runs(dict(sorted(found.items(), key=lambda item: self.time(item[0][0])))):
                 key = object()
                 # In a stretch of steps, the rows are numbered as its steps are.
@@ -139,7 +141,8 @@ class _Layers:
                     if node in self.box_of or self.home[node] is not call:
                         continue
                     given = self.records.arguments.get(node)
-                    index = place.index if place else () if len(results) == 1 else given and given[1]
+                    index = given[1] if given else self.graph.places.get(node)
+                    index = place.index if place else () if len(results) == 1 else index
                     slot = place.name if place else ""
                     box = self.show((stage, slot), stage, node, None if index is None else row + index)
                     box.title = part_name(stage.part) + slot
@@ -177,7 +180,7 @@ class _Layers:
         if len(layers) > MOST_LAYERS:  # the last keeps a box to itself
             layers = {d: i * STRETCHES // (len(layers) - 1) for d, i in layers.items()}
         for node in reversed(shown):
-            taker, index = placed.get(node) or (layers[depth[node]], None)
+            taker, index = placed.get(node) or (layers[depth[node]], graph.places.get(node))
             self.show((self.stage(node), "taken by", taker), self.stage(node), node, index)
 
     def argument(self, node: Value) -> tuple[Stage, Index] | None:
@@ -221,10 +224,11 @@ class _Layers:
                 box.title = f"{part_name(call.part)} weights"
                 box.maker = ", ".join(name.rpartition(".")[2] for name in arrays)
             else:
+                prefix = f"{call.part.kind}." if call and is_own and not path else ""
                 for name, array in arrays.items():
                     for leaf in array:
                         index = elements[leaf].index if leaf in elements else ()
-                        self.show((module, name), None, leaf, index).title = name
+                        self.show((module, name), None, leaf, index).title = prefix + name
 
     def add_unnamed_leaves(self, leaves: list[Value]) -> None:
         """Tell weights, inputs and biases apart by the side of the operation that they are on."""

@@ -12,7 +12,7 @@ from autograd.viz.records import is_parameter, part_name
 
 DEEPEST_BOX = 6
 
-_ACTIVATIONS = {OPS[name] for name in ("tanh", "sigmoid", "relu", "softplus")}
+ACTIVATIONS = {OPS[name] for name in ("tanh", "sigmoid", "relu", "softplus")}
 _UNITS = {OPS["dot"], OPS["maximum"]}
 _FLAT = {None, OPS["+"], OPS["-"], OPS["sum"]}
 
@@ -103,7 +103,7 @@ def _activations(graph: Graph) -> dict[Value, bool]:
         if source.get(a, a) is not source.get(b, b):
             continue
         source[node] = source.get(a, a)
-        if node.op in _ACTIVATIONS:
+        if node.op in ACTIVATIONS:
             found[node], after[node] = True, node
         elif (a in after) != (b in after):  # one way leads through an activation, and one round it
             found[after[a if a in after else b]] = False
