@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from autograd import Scalar
+from autograd.core.marks import wiring
 from nn.module import Module
 from nn.search import Contents
 from nn.shapes import as_flat
@@ -22,6 +23,7 @@ class Sequential(Module):
                 raise TypeError(f"Sequential takes modules as separate arguments, got {layer!r}")
         self.layers = list(layers)
 
+    @wiring("series")
     def forward(self, x: Any) -> Any:
         for layer in self.layers:
             x = layer(x)

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from autograd import Scalar, Value, matvec, relu
+from autograd.core.marks import wiring
 from nn import initial
 from nn.activations import Activation, resolve
 from nn.module import Module
@@ -54,6 +55,7 @@ class Neuron(Module):
         """Compute a = activation(z)."""
         return z if self.activation is None else self.activation(z)
 
+    @wiring("dense")
     def forward(self, x: Any) -> Any:
         return self.activate(self.preactivation(x))
 
@@ -104,6 +106,7 @@ class Layer(Module):
         """Compute a = activation(z)."""
         return list(map(Neuron.activate, self.neurons, z))
 
+    @wiring("dense")
     def forward(self, x: Any) -> list[Value]:
         return self.activate(self.preactivation(x))
 
@@ -126,6 +129,7 @@ class Linear(Layer):
         variance = initial.he(whole(in_features, "in_features"))
         super().__init__(in_features, out_features, None, bias, rng, variance=variance)
 
+    @wiring("dense")
     def forward(self, x: Any) -> Any:
         return over_last_axes(super().forward, x, (len(self.neurons[0].w),), self)
 
@@ -171,6 +175,7 @@ class MLP(Module):
             found.append((z, x))
         return found
 
+    @wiring("series")
     def forward(self, x: Any) -> Any:
         for layer in self.layers:
             x = layer(x)

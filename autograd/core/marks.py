@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, wraps
 from itertools import count
-from typing import Any
+from typing import Any, Literal
 
 from autograd.core.errors import MATH_ERRORS, undefined
 from autograd.core.observing import OBSERVER, observing
@@ -108,10 +108,14 @@ def unit[F: Callable[..., Any]](name: str, *, shares: bool = False) -> Callable[
     return decorate
 
 
-def in_series[F: Callable[..., Any]](forward: F) -> F:
-    """Declare that a module's `forward` only feeds each child with the one before it."""
-    forward.in_series = True  # type: ignore[attr-defined]
-    return forward
+def wiring[F: Callable[..., Any]](kind: Literal["dense", "series"]) -> Callable[[F], F]:
+    """Declare that a `forward` is one dense layer, or feeds each child with the one before it."""
+
+    def decorate(forward: F) -> F:
+        forward.wiring = kind  # type: ignore[attr-defined]
+        return forward
+
+    return decorate
 
 
 @contextmanager

@@ -103,7 +103,10 @@ def _layout(box: Box, graph: Graph) -> grids.Layout[Value]:
 
 def _is_small(grid: list[list[Value | None]]) -> bool:
     columns = sum(any(x is not None for x in column) for column in zip(*grid))
-    return 0 < columns <= MOST_NUMBERED and len(grid) <= (MOST_NUMBERED, grids.LONGEST_COLUMN)[columns == 1]
+    return (
+        0 < columns <= MOST_NUMBERED
+        and len(grid) <= (MOST_NUMBERED, grids.LONGEST_COLUMN)[columns == 1]
+    )
 
 
 def _in_order(nodes: list[Value]) -> list[Value]:
@@ -159,7 +162,9 @@ def _elementwise(box: Box, folding: Folding) -> str:
                 elif source is box:
                     return ""
                 elif len(source.shown) == 1 or source.index.get(x) == box.index[node]:
-                    names[x] = titles.get(source) or titles.setdefault(source, _title(source, graph))
+                    names[x] = titles.get(source) or titles.setdefault(
+                        source, _title(source, graph)
+                    )
                 else:
                     return ""
             if len(waiting) > MOST_EXPANDED:
@@ -198,7 +203,9 @@ def _made_by(box: Box) -> str:
     operations = Counter(x.op.name for x in box.shown if x.op)
     is_shallow = len(box.hidden) <= 200 * len(box.shown)
     name = next(iter(operations)) if len(operations) == 1 and is_shallow else ""
-    return {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "**": "power"}.get(name, name)
+    return {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "**": "power"}.get(
+        name, name
+    )
 
 
 def _operation(box: Box, graph: Graph) -> str:

@@ -20,7 +20,6 @@ from autograd.viz.picture import Picture
 from autograd.viz.text import brief, counted, printable, shorten
 
 
-
 def diagram(
     folding: Folding,
     grads: Mapping[Value, float],

@@ -64,7 +64,7 @@ def _checked(y: Any) -> Any:
     strays = [x for x in found if x is not None and not isinstance(x, (Value, Real))]
     if strays or not any(isinstance(x, Value) for x in found):
         got = type((strays or found or [y])[0]).__name__
-        raise TypeError(f"draw(y) needs a Value, lists of Values or a model, got {got}")
+        raise TypeError(f"draw(y) needs a Value, got {got}; lists of Values or a model will do too")
     return y
 
 

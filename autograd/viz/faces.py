@@ -1,4 +1,4 @@
-"""The face of a box in Graphviz's markup: its title, its grid and its numbers, with their shades."""
+"""The face of a box in Graphviz's markup: its title, grid and numbers, with their shades."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -46,7 +46,9 @@ class Painter:
         parts += [words(card.detail, 11, "muted")] if card.detail else []
         if card.numbered:
             size = CELL[0], CELL[1] if grads else 20
-            parts.append(_cells(grids.Layout(card.grid, card.rows, card.columns), fill, numbers, size))
+            parts.append(
+                _cells(grids.Layout(card.grid, card.rows, card.columns), fill, numbers, size)
+            )
         elif card.grid:
             parts.append(_tiles(card.grid, fill))
         rows = [[cell(part, colspan=2)] for part in [*parts, *self._tables(card.tables)]]
@@ -54,7 +56,9 @@ class Painter:
             alone = self.color == "value" and len(values) == 1
             rows.append(_row("value", values, fill(box.shown[0]) if alone else ""))
             if grads:
-                rows.append(_row("grad", grads, "" if self.color == "value" else self._shade(grads)))
+                rows.append(
+                    _row("grad", grads, "" if self.color == "value" else self._shade(grads))
+                )
         return table(rows, padding=2)
 
     def _heat(self, x: float, scale: float) -> str:
@@ -103,12 +107,18 @@ def _row(name: str, numbers: Sequence[float], fill: str) -> list[str]:
 
 
 def _cells[T](
-    layout: grids.Layout[T], fill: Callable[[T], str], text: Callable[[T], str], size: tuple[int, int]
+    layout: grids.Layout[T],
+    fill: Callable[[T], str],
+    text: Callable[[T], str],
+    size: tuple[int, int],
 ) -> str:
     """Draw a grid with numbers in its cells, under and beside its headings."""
     width, height = size
     rows = [
-        [cell(width=4) if x is None else cell(text(x), fill(x), width=width, height=height) for x in row]
+        [
+            cell(width=4) if x is None else cell(text(x), fill(x), width=width, height=height)
+            for x in row
+        ]
         for row in layout.grid
     ]
     if layout.columns:

@@ -79,7 +79,9 @@ def _side_by_side[T](planes: list[Layout[T]]) -> Layout[T]:
     grid: list[list[T | None]] = []
     for band in batched(planes, across, strict=False):
         for lines in zip_longest(*(plane.grid for plane in band), fillvalue=[]):
-            padded = ([*line, *[None] * (len(p.grid[0]) + 1 - len(line))] for line, p in zip(lines, band))
+            padded = (
+                [*line, *[None] * (len(p.grid[0]) + 1 - len(line))] for line, p in zip(lines, band)
+            )
             grid.append([x for line in padded for x in line][:-1])
         grid.append([])
     longest = max(map(len, grid))

@@ -119,7 +119,9 @@ class _Layers:
                 rows = stage.run._replace(members=run.members) if whole else run
                 for members, row in rows.rows().items():
                     for x in members:
-                        box = self.show(key, stage, x, row + elements[x].index if is_array else None)
+                        box = self.show(
+                            key, stage, x, row + elements[x].index if is_array else None
+                        )
                 if is_array:
                     box.title, box.maker = name, run.when("step")
 
@@ -144,7 +146,9 @@ class _Layers:
                     index = given[1] if given else self.graph.places.get(node)
                     index = place.index if place else () if len(results) == 1 else index
                     slot = place.name if place else ""
-                    box = self.show((stage, slot), stage, node, None if index is None else row + index)
+                    box = self.show(
+                        (stage, slot), stage, node, None if index is None else row + index
+                    )
                     box.title = part_name(stage.part) + slot
 
     def add_others(self) -> None:
@@ -264,7 +268,9 @@ class _Layers:
                 maker = kind if box.title == name or not part.path else name
                 words = [maker * (maker != box.title), stage.when or box.maker]
                 box.maker, box.calls = ", ".join(filter(None, words)), stage.run.members
-            elif stage.when or not (stage in holders and _is_model(stage.run.members[0], stage.outer)):
+            elif stage.when or not (
+                stage in holders and _is_model(stage.run.members[0], stage.outer)
+            ):
                 title = ", ".join(filter(None, [name, kind * (kind != name), stage.when]))
                 frames[stage] = Frame(title, frames[stage])
         for box, stage in self.stage_of.items():
@@ -282,7 +288,11 @@ def _common(found: set[Stage | None]) -> Stage | None:
             chain.append(stage)
             stage = stage.outer
         chains.append(chain)
-    return next((s for s in chains[0] if all(s in chain for chain in chains)), None) if chains else None
+    return (
+        next((s for s in chains[0] if all(s in chain for chain in chains)), None)
+        if chains
+        else None
+    )
 
 
 def _in_stretches(graph: Graph, boxes: list[Box]) -> list[Box]:

@@ -37,11 +37,17 @@ def cell(content: str = "", fill: str = "", **attributes: Any) -> str:
 
 
 def table(
-    rows: Iterable[Iterable[str]], spacing: int = 0, padding: int = 1, size: Size | None = None, align: str = "center"
+    rows: Iterable[Iterable[str]],
+    spacing: int = 0,
+    padding: int = 1,
+    size: Size | None = None,
+    align: str = "center",
 ) -> str:
     """Make a table without borders from rows of cells. Without a `size`, it may stretch."""
     body = "".join(f"<TR>{''.join(row)}</TR>" for row in rows)
-    fixed = f' FIXEDSIZE="true" ALIGN="{align}" WIDTH="{size[0]}" HEIGHT="{size[1]}"' if size else ""
+    fixed = (
+        f' FIXEDSIZE="true" ALIGN="{align}" WIDTH="{size[0]}" HEIGHT="{size[1]}"' if size else ""
+    )
     return (
         f'<TABLE BORDER="0" CELLSPACING="{spacing}" CELLPADDING="{padding}"{fixed}>{body}</TABLE>'
     )
@@ -61,5 +67,9 @@ def legend(subject: str) -> str:
     swatches = [cell(words(text, 10), fill, width=52) for text, fill in shades]
     note = cell(words("stronger is larger", 10, "muted"))
     return table(
-        [[cell(words(subject, 10, "muted"), align="left", width=48), *swatches, note]], spacing=3, padding=2, size=(340, 24), align="left"
+        [[cell(words(subject, 10, "muted"), align="left", width=48), *swatches, note]],
+        spacing=3,
+        padding=2,
+        size=(340, 24),
+        align="left",
     )

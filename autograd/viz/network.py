@@ -1,19 +1,22 @@
 """The picture of a model: columns of neurons joined by their weights, and a box for the rest.
 
 A model is anything with `named_modules`, `children`, `state_dict` and `parameters`, as in `nn`.
+Only the wiring that a `forward` declares is drawn (see `marks.wiring`).
 """
 
-import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from autograd.core.op import Op
+from autograd.nested import shape
 from autograd.viz.markup import blank_picture, caption, cell, legend, table, words
 from autograd.viz.palette import LIGHT, largest, shade
 from autograd.viz.picture import Picture
 from autograd.viz.text import brief, counted, layer_name, printable, shorten
 
 MOST_MODULES, MOST_UNFOLDED, LEGIBLE_UNFOLDED = 200, 30, 12
-MOST_NEURONS, MOST_NUMBERED = 16, 9
+MOST_NEURONS, MOST_NUMBERED, MOST_LISTED = 16, 9, 6
 # In points.
 GAP, BOX_GAP, LETTER = 150, 36, 6.5
 
@@ -26,7 +29,6 @@ class _Stage:
     details: list[str]
     weights: list[list[float]] = field(default_factory=list)
     biases: list[float] = field(default_factory=list)
-    recurrent: bool = False
     apart: bool = False
     """Whether it is unknown what feeds this stage."""
 
@@ -34,75 +36,82 @@ class _Stage:
 def network(model: Any, level: str | None) -> Picture:
     """Draw `model`'s innermost modules from left to right, in the order that it lists them."""
     if level not in (None, "neuron", "layer"):
-        raise ValueError(f"a model is drawn at level 'neuron' or 'layer'; got {level!r}")
-    modules = [(path, module) for path, module in model.named_modules() if not module.children()]
+        raise ValueError(
+            f"without example=, a model is drawn at level 'neuron' or 'layer'; got {level!r}"
+        )
+    modules = list(_innermost(model))
     unfold = level == "neuron" or (level is None and len(modules) <= LEGIBLE_UNFOLDED)
     if len(modules) > (MOST_UNFOLDED if unfold else MOST_MODULES):
         raise ValueError(
             f"this model has {len(modules):,} layers, and a picture holds {MOST_MODULES} "
             f"({MOST_UNFOLDED} at level='neuron'): draw one of its children"
         )
-    name, stages = type(model).__name__, _stages(modules, _apart(model), unfold)
+    name, stages = type(model).__name__, _stages(modules, unfold)
     canvas = _Canvas(stages, name)
     for stage in stages:
         if stage.apart:
             canvas.leave_gap()
         (canvas.add_neurons if stage.weights else canvas.add_box)(stage)
 
+    is_own = any(m.children() and not _is_known(m) for _, m in model.named_modules())
+    can_unfold = len(modules) <= MOST_UNFOLDED and any(_is_dense(m) for _, m, _ in modules)
     notes = {
-        f"{name} with {counted(len(model.parameters()), 'parameter')}.": True,
-        "Parts that its own forward() joins are drawn apart: draw an output to see how.": any(
-            stage.apart for stage in stages
-        ),
+        f"{printable(name)} with {counted(len(model.parameters()), 'parameter')}.": True,
+        "To see how its own forward() joins its parts, pass example=.": is_own,
         "Wide layers show their first and last neurons.": canvas.abridged,
         "The number in a neuron is its bias.": canvas.numbered and any(s.biases for s in stages),
-        "Recurrent weights are not drawn.": any(stage.recurrent for stage in stages),
-        "Folded by layer. Finer level: 'neuron'.": not unfold,
+        "Folded by layer. Finer level: 'neuron'.": can_unfold and not unfold,
     }
     text = words(" ".join(note for note, applies in notes.items() if applies), 11, "muted")
     caption(canvas.picture, [text, legend("weight") if any(s.weights for s in stages) else None])
     return canvas.picture
 
 
-def _apart(model: Any) -> set[str]:
-    """Name the innermost modules that are not known to take the output of the one before."""
-    apart, seen = set(), False
-    above: list[tuple[str, bool]] = []  # each enclosing module, and whether it is a chain
-    joined = True
+def _is_dense(module: Any) -> bool:
+    return getattr(module.forward, "wiring", None) == "dense"
+
+
+def _is_known(module: Any) -> bool:
+    return hasattr(module.forward, "wiring")
+
+
+def _innermost(model: Any) -> Iterator[tuple[str, Any, bool]]:
+    """Yield each layer with its path, and whether it is unknown that the one before feeds it."""
+    above: list[tuple[str, Any]] = []  # each enclosing module, after the start of its paths
+    joined, is_first = True, True
     for path, module in model.named_modules():
         while above and not path.startswith(above[-1][0]):
-            joined &= above.pop()[1]
-        joined &= not above or above[-1][1]
-        if module.children():
-            chain = type(module).forward.__qualname__ in ("MLP.forward", "Sequential.forward")
-            above.append((path and f"{path}.", chain))
-        else:
-            if seen and not joined:
-                apart.add(path)
-            joined = seen = True
-    return apart
+            joined &= _is_known(left := above.pop()[1]) or not left.children()
+        if any(_is_dense(outer) for _, outer in above):
+            continue  # a layer's activation
+        joined &= not above or _is_known(above[-1][1])
+        above.append((path and f"{path}.", module))
+        if _is_dense(module) or not module.children():
+            yield path, module, not (joined or is_first)
+            joined, is_first = True, False
 
 
-def _stages(modules: list[tuple[str, Any]], apart: set[str], unfold: bool) -> list[_Stage]:
+def _stages(modules: list[tuple[str, Any, bool]], unfold: bool) -> list[_Stage]:
     stages: list[_Stage] = []
-    for path, module in modules:
-        state, written = module.state_dict(), printable(repr(module))
-        kind, _, arguments = written.removesuffix(")").partition("(")
-        weights = state.get("weight") or state.get("weight_ih")
-        is_matrix = isinstance(weights, list) and isinstance(weights[0], list)
-        if unfold and is_matrix and hasattr(module, "activation"):
-            stage = _Stage(layer_name(printable(path)) or kind, [], weights, state.get("bias", []))
-            stage.recurrent = "weight_hh" in state
-            if f := module.activation:
-                stage.details.append(getattr(f, "name", getattr(f, "__name__", "activation")))
-            stages.append(stage)
-        elif stages and stages[-1].weights and not (state or arguments or path in apart):
+    for path, module, apart in modules:
+        state, kind = module.state_dict(), printable(type(module).__name__)
+        name = shorten(layer_name(printable(path)), 40)
+        if unfold and _is_dense(module):
+            stages.append(_Stage(name or kind, [], state["weight"], state.get("bias", []), apart))
+            if (f := module.activation) is not None:
+                called = getattr(f, "name", None) or getattr(f, "__name__", type(f).__name__)
+                stages[-1].details.append(printable(called))
+        elif (
+            stages
+            and stages[-1].weights
+            and isinstance(getattr(module, "op", None), Op)
+            and not apart
+        ):
             stages[-1].details.append(kind)  # an activation, as a module of its own
-            continue
         else:
-            lines = re.split(r", (?=\w+=)", arguments)
-            stages.append(_Stage(kind, [shorten(line, 40) for line in lines if line]))
-        stages[-1].apart = path in apart
+            sizes = [f"{key} {'×'.join(map(str, shape(x)))}" for key, x in state.items()]
+            lines = [shorten(printable(line), 40) for line in [name, *sizes[:MOST_LISTED]] if line]
+            stages.append(_Stage(kind, lines + ["…"] * (len(sizes) > MOST_LISTED), apart=apart))
     return stages
 
 
@@ -175,8 +184,6 @@ class _Canvas:
                 width=f"{self.diameter / 72:.2f}", fillcolor=LIGHT[fill], color=LIGHT["muted"],
             )  # fmt: skip
         details = [" × ".join([f"{size:,}", *stage.details])]
-        if stage.recurrent:
-            details.append("↻ recurrent")
         above = self.top + self.diameter / 2 + 18 + 8 * len(details)
         self._text(self.x, above, _heading(stage.title, details))
 

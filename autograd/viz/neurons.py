@@ -92,7 +92,7 @@ def neuron_ends(graph: Graph) -> set[Value]:
 
 
 def _activations(graph: Graph) -> dict[Value, bool]:
-    """Find the nodes of each activation, and tell the last. In z·sigmoid(z), that is the product."""
+    """Find the nodes of each activation, and tell the last: in z·sigmoid(z), the product."""
     found: dict[Value, bool] = {}
     source: dict[Value, Value] = {}  # the node of which each is a function alone
     after: dict[Value, Value] = {}  # the latest activation on the way from there

@@ -36,7 +36,10 @@ def _blend(start: str, end: str, share: float) -> str:
 
 # Values have hues of their own, so that nobody takes one for a gradient.
 COLOURS |= {
-    f"{side}{k}": (_blend("#f4f6f5", light, k / HEAT_STEPS), _blend("#272b31", dark, k / HEAT_STEPS))
+    f"{side}{k}": (
+        _blend("#f4f6f5", light, k / HEAT_STEPS),
+        _blend("#272b31", dark, k / HEAT_STEPS),
+    )
     for side, light, dark in [("above", "#2fae8f", "#0f8068"), ("below", "#c58adf", "#8b45ad")]
     for k in range(1, HEAT_STEPS + 1)
 }

@@ -58,7 +58,9 @@ def depths(graph: Graph, is_border: Callable[[Value], object]) -> dict[Value, in
     """Count the borders on the longest way from the leaves to each node, itself too."""
     depth: dict[Value, int] = {}
     for node, operands in graph.inputs.items():
-        depth[node] = max(map(depth.__getitem__, operands)) + bool(is_border(node)) if operands else 0
+        depth[node] = (
+            max(map(depth.__getitem__, operands)) + bool(is_border(node)) if operands else 0
+        )
     return depth
 
 

@@ -31,7 +31,7 @@ def test_labels_show_exactly_as_typed():
 )
 def test_any_label_draws_at_any_level(label):
     y = (Value(1.0, label) * Value(2.0, label)).named(label).tanh()
-    assert [len(groups(draw(y, level), "node")) for level in ("value", "layer")] == [4, 2]
+    assert [len(groups(draw(y, level), "node")) for level in ("value", "layer")] == [4, 3]
 
 
 def test_a_square_has_two_arrows_apart_from_each_other():

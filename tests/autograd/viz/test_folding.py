@@ -4,6 +4,7 @@ import pytest
 
 import nn
 from autograd import Value, draw
+from autograd.nested import flatten
 from autograd.viz.folding import LEVELS, fold
 from autograd.viz.graph import Graph
 from tests.autograd.viz import graphs
@@ -70,21 +71,22 @@ def test_by_label_the_unlabelled_nodes_become_formulas():
 
 
 def test_by_neuron_each_neuron_is_a_box():
-    details = [lines[0] for lines in boxes(draw(graphs.mlp_loss([2, 3, 1]), "neuron")).values()]
-    assert {f"tanh, layers.0[{i}]" for i in range(3)} <= set(details)
+    found = boxes(draw(graphs.mlp_loss([2, 3, 1]), "neuron"))
+    assert [found[f"layers.0[{i}]"][0] for i in range(3)] == ["tanh, 4 values inside"] * 3
     assert len(fold(Graph(by_hand()), "neuron").boxes) == 2 + 16 + 16 + 1
 
 
-@pytest.mark.parametrize("batch", [1, 5])
-def test_layers_are_named_after_their_parameters(batch):
+@pytest.mark.parametrize(("batch", "size"), [(1, "16 values"), (5, "5×16")])
+def test_layers_are_named_by_their_paths(batch, size):
     found = boxes(draw(graphs.mlp_loss([2, 16, 16, 1], batch), level="layer"))
-    assert found["layers.0"][0] == found["layers.1"][0] == f"{16 * batch} × tanh"
-    assert found["layers.1.weight"][0] == "256 values"
+    assert found["layers.0"][0] == found["layers.1"][0] == f"Layer, tanh, {size}"
+    assert found["layers.1.weight"][0] == "16×16"
 
 
 def test_an_image_is_laid_out_by_its_indices():
-    cells = [float(cell.replace("−", "-")) for cell in boxes(draw(graphs.convolution()))["x"][1:]]
-    assert cells == [i - j / 2 for i in range(5) for j in range(5)]
+    _, _, *cells = boxes(draw(graphs.convolution()))["x"]
+    rows = [[i, *(i - j / 2 for j in range(5))] for i in range(5)]
+    assert [float(cell.replace("−", "-")) for cell in cells] == flatten([range(5), rows])
 
 
 def test_a_long_chain_is_cut_into_stretches():

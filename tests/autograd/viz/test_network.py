@@ -38,13 +38,14 @@ def test_a_wide_layer_is_abridged_and_says_so():
 def test_other_layers_are_boxes_and_an_activation_joins_its_layer():
     model = nn.Sequential(nn.Conv2d(1, 2, 3), nn.Flatten(), nn.Linear(8, 4), nn.Tanh())
     found = boxes(draw(model))
-    assert found["Conv2d"] == ["1, 2", "kernel_size=(3, 3)"]
+    assert found["Conv2d"] == ["layer 0", "weight 2×1×3×3", "bias 2"]
     assert found["layer 2"] == ["4 × Tanh"]
     assert list(boxes(draw(model, level="layer"))) == ["Conv2d", "Flatten", "Linear", "Tanh"]
 
 
-def test_a_recurrent_layer_is_marked():
-    assert boxes(draw(nn.RNNCell(2, 3)))["RNNCell"] == ["3 × tanh", "↻ recurrent"]
+def test_a_recurrent_layer_lists_all_its_weights():
+    listed = boxes(draw(nn.RNNCell(2, 3)))["RNNCell"]
+    assert listed == ["weight_ih 3×2", "weight_hh 3×3", "bias_ih 3", "bias_hh 3"]
 
 
 def test_a_model_of_ones_own_is_drawn_without_guessing_its_wiring():
@@ -58,7 +59,7 @@ def test_a_model_of_ones_own_is_drawn_without_guessing_its_wiring():
 
     picture = draw(Net())
     assert {"encode", "Gate"} <= set(boxes(picture))
-    assert "drawn apart" in all_text(picture)
+    assert "pass example=" in all_text(picture)
     assert len(groups(picture, "edge")) == 5 * 2
 
     class Heads(nn.Module):

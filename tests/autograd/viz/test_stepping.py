@@ -79,7 +79,9 @@ def test_only_a_value_can_be_looked_at(look):
 
 @pytest.mark.parametrize("look", [steps, draw])
 def test_an_unknown_level_lists_the_known_ones(look):
-    with pytest.raises(ValueError, match="'value', 'label', 'neuron', 'layer'; got 'neurons'"):
+    with pytest.raises(
+        ValueError, match="'value', 'label', 'neuron', 'layer', 'group'; got 'neurons'"
+    ):
         look(square(), level="neurons")
 
 
