@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from autograd import Scalar, erfc, relu, sigmoid, softplus, tanh
+from autograd.core.marks import wiring
 from nn.module import Module
 from nn.shapes import over_last_axes
 
@@ -40,6 +41,7 @@ class Elementwise(Module):
         """Compute one element's output."""
         raise NotImplementedError
 
+    @wiring("elementwise")
     def forward(self, x: Any) -> Any:
         return over_last_axes(self.each, x, (), self)
 

@@ -19,6 +19,7 @@ from autograd.nested import branches, is_array, is_element
 
 MOST_AXES = 5
 
+type Wiring = Literal["dense", "elementwise", "series"]
 type Tables = Mapping[str, Sequence[float]]
 
 _clock = count()
@@ -108,8 +109,8 @@ def unit[F: Callable[..., Any]](name: str, *, shares: bool = False) -> Callable[
     return decorate
 
 
-def wiring[F: Callable[..., Any]](kind: Literal["dense", "series"]) -> Callable[[F], F]:
-    """Declare that a `forward` is one dense layer, or feeds each child with the one before it."""
+def wiring[F: Callable[..., Any]](kind: Wiring) -> Callable[[F], F]:
+    """Declare what a `forward` does: one dense layer, an activation, or its children in turn."""
 
     def decorate(forward: F) -> F:
         forward.wiring = kind  # type: ignore[attr-defined]

@@ -120,10 +120,9 @@ def _in_order(nodes: list[Value]) -> list[Value]:
 
 def _tables(box: Box, graph: Graph) -> dict[str, list[Sequence[float]]]:
     tables: dict[str, list[Sequence[float]]] = defaultdict(list)
-    noted = [inner for call in box.calls for inner in graph.records.notes.get(call, ())]
-    for call in sorted(noted, key=lambda call: call.time):
-        for tabulate, numbers in call.notes:
-            for name, row in tabulate(*numbers).items():
+    for call in box.calls:
+        for noted in graph.records.tables(call):
+            for name, row in noted.items():
                 tables[name].append(row)
     return dict(tables)
 

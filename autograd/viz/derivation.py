@@ -2,20 +2,25 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+import unicodedata
+from collections.abc import Callable
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
+from autograd.core.value import Value
+from autograd.viz.factors import held_fixed
+from autograd.viz.graph import Graph
 from autograd.viz.text import counted, number
 
 if TYPE_CHECKING:
     from autograd.viz.paths import Explanation, Path
 
-MOST_FACTORS = 10
+MOST_FACTORS, MOST_HELD = 10, 3
 
 
 class _Notation(NamedTuple):
-    slope: Callable[[str, str], str]
+    slope: Callable[[str, str, str], str]
+    """Writes the derivative of one name along another, with a third, if any, held fixed."""
     number: Callable[[float], str]
     times: str
     dots: str
@@ -24,9 +29,16 @@ class _Notation(NamedTuple):
         return f"({self.number(x)})" if x < 0 else self.number(x)
 
 
+class _Term(NamedTuple):
+    title: str
+    symbols: str
+    numbers: str
+    note: str
+
+
 def as_text(found: Explanation) -> str:
     """Write the derivation for a terminal."""
-    notation = _Notation(lambda y, x: f"∂{y}/∂{x}", number, " × ", "…")
+    notation = _Notation(lambda y, x, held: f"∂{y}/∂{x}{held and '|'}{held}", number, " × ", "…")
     headline, terms, conclusion = _derive(found, notation)
     lines = []
     for title, symbols, numbers, note in terms:
@@ -38,62 +50,63 @@ def as_text(found: Explanation) -> str:
 
 
 def as_latex(found: Explanation) -> str:
-    """Write the derivation for MathJax or LaTeX."""
+    """Write the derivation as an `aligned` environment, for MathJax or LaTeX."""
     notation = _Notation(_latex_slope, _latex_number, r" \times ", r"\cdots")
     headline, terms, conclusion = _derive(found, notation)
     lines = [rf"& {headline} \quad {_latex_text(_reason(found))}"]
     for title, symbols, numbers, note in terms:
-        aside = rf" \quad {_latex_text(f'({note})')}" if note else ""
-        lines.append(rf"\text{{{title}:}} \quad & {symbols}{aside} \\[1ex] & \quad = {numbers}")
+        aside = rf" \\ & \quad {_latex_text(f'({note})')}" if note else ""
+        lines.append(rf"\text{{{title}:}} \quad & {symbols} \\[1ex] & \quad = {numbers}{aside}")
     if _rest(found):
         rest = rf"{_latex_text(_rest(found))} = {_latex_number(found.rest)}"
         lines.append(rf"\text{{rest:}} \quad & {rest}")
     lines += [f"& {conclusion}"] if conclusion else []
-    return r"$\displaystyle \begin{aligned} " + r" \\[2ex] ".join(lines) + r" \end{aligned}$"
+    return "\n".join([r"\begin{aligned}", " \\\\[2ex]\n".join(lines), r"\end{aligned}"])
 
 
-def _derive(found: Explanation, notation: _Notation) -> tuple[str, list[tuple[str, ...]], str]:
-    """Give the result, each path's title, symbols, numbers and note, and the closing sum."""
-    slope = notation.slope(found.names[found.y], found.names[found.x])
+def _derive(found: Explanation, notation: _Notation) -> tuple[str, list[_Term], str]:
+    """Give the result, each listed term, and the closing sum."""
+    slope = notation.slope(found.names[found.y], found.names[found.x], "")
     total = notation.number(found.total)
-    paths = [path for path in found.paths if path.edges]
-    products = [_product(path, found, notation) for path in paths]
-    written = [symbols for symbols, _ in products]
-    terms: list[tuple[str, ...]] = []
-    for i, (path, (symbols, numbers)) in enumerate(zip(paths, products, strict=True), 1):
-        note = ", ".join(_forks(path, found)) if written.count(symbols) > 1 else ""
-        terms.append((f"path {i}", symbols, numbers, note))
-
+    paths = [path for path in found.paths if path.factors]
+    noun = "path" if found.terms == found.count else "term"
+    terms = [_term(f"{noun} {i}", path, found, notation) for i, path in enumerate(paths, 1)]
     addends = [path.product for path in paths] + ([found.rest] if _rest(found) else [])
     added = f"{slope} = {' + '.join(map(notation.signed, addends))} = {total}"
     return f"{slope} = {total}", terms, added if len(addends) > 1 else ""
 
 
-def _product(path: Path, found: Explanation, notation: _Notation) -> tuple[str, str]:
-    """Write one path's product in symbols and in numbers."""
+def _term(title: str, path: Path, found: Explanation, notation: _Notation) -> _Term:
+    """Write one product in symbols and in numbers."""
     links = list(zip(pairwise(path.nodes), path.factors, strict=True))
-    if len(links) == 1:  # no label on the way, and a single factor would explain nothing
-        links = [((edge.node, edge.operand), edge.local) for edge in path.edges]
     half = MOST_FACTORS // 2
     shown = links if len(links) <= MOST_FACTORS else links[:half] + links[-half:]
-    symbols = [notation.slope(found.names[y], found.names[x]) for (y, x), _ in shown]
+    symbols, notes = [], [_many(path.count, "path")] if 1 < path.count < found.count else []
+    for (y, x), _ in shown:
+        fixed = [found.names[node] for node in held_fixed(found._stops, y, x)]
+        held = ",".join(fixed if len(fixed) <= MOST_HELD else [fixed[0], "…", fixed[-1]])
+        symbols.append(notation.slope(found.names[y], found.names[x], held))
+        notes += [held and f"with {held} held fixed", _noted(found._graph, y, x)]
     numbers = [notation.signed(factor) for _, factor in shown]
     if len(shown) < len(links):
         symbols.insert(half, notation.dots)
         numbers.insert(half, notation.dots)
     product = notation.number(path.product)
     worked = f"{notation.times.join(numbers)} = {product}" if len(links) > 1 else product
-    return notation.times.join(symbols), worked
+    return _Term(title, notation.times.join(symbols), worked, "; ".join(filter(None, notes)))
 
 
-def _forks(path: Path, found: Explanation) -> Iterator[str]:
-    """Say where `path` leaves the other listed paths, since their symbols may be the same."""
-    places = set()
-    for other in found.paths:
-        pairs = enumerate(zip(path.edges, other.edges, strict=False))
-        places.add(next((i for i, (mine, theirs) in pairs if mine is not theirs), None))
-    for i in sorted(place for place in places if place is not None):
-        yield f"operand {path.edges[i].position + 1} of {found.names[path.edges[i].node]}"
+def _noted(graph: Graph, result: Value, operand: Value) -> str:
+    """Quote what a unit noted about one of its inputs, such as the probability of a class."""
+    call, index = graph.records.arguments.get(operand, (None, ()))
+    if call is None or result not in graph.records.results[call] or not index:
+        return ""
+    if call.part.role == "shares":
+        return f"{graph.names[result]} = {number(graph.values[result])}"
+    tables = graph.records.tables(call)
+    row, column = (0, *index)[-2:]
+    found = tables[row].items() if row < len(tables) else ()
+    return ", ".join(f"{name} = {number(numbers[column])}" for name, numbers in found)
 
 
 def _reason(found: Explanation) -> str:
@@ -101,22 +114,33 @@ def _reason(found: Explanation) -> str:
         return "as for any value along itself"
     if found.count == 0:
         return f"since {found.names[found.y]} does not depend on {found.names[found.x]}"
-    return "along one path" if found.count == 1 else f"the sum over {_paths(found.count)}"
+    if found.count == 1:
+        return "along one path"
+    gathered = f", gathered into {_many(found.terms, 'term')}" if found.terms < found.count else ""
+    return f"the sum over {_many(found.count, 'path')}{gathered}"
 
 
 def _rest(found: Explanation) -> str:
-    left = found.count - len(found.paths)
-    return f"the sum over {_paths(left)}" if left else ""
+    left = found.terms - len(found.paths)
+    noun = "path" if found.terms == found.count else "term"
+    return f"the sum over {_many(left, noun)}" if left else ""
 
 
-def _paths(count: int) -> str:
+def _many(count: int, noun: str) -> str:
     if count < 10**24:
-        return counted(count, "path")
-    return f"about 10^{round(math.log10(count))} paths"  # too many digits to read, or to print
+        return counted(count, noun)
+    return f"about 10^{round(math.log10(count))} {noun}s"  # too many digits to read, or to print
 
 
-_LATEX_SIGNS = {"\\": r"{\backslash}", "^": r"\text{ˆ}", "~": r"{\sim}"}
+_LATEX_SIGNS = {"\\": r"{\backslash}", "^": r"{\hat{\ }}", "~": r"{\sim}"}
 _LATEX_SIGNS |= {sign: "\\" + sign for sign in "{}_$%&#"} | {sign: f"{{{sign}}}" for sign in "<>|"}
+# pdfLaTeX has no letters for these, but it has commands.
+_LATEX_SIGNS |= {"−": "{-}", "…": r"{\ldots}", "∂": r"{\partial}", "∇": r"{\nabla}"}
+_LATEX_SIGNS |= {
+    letter: f"{{\\{name if letter.islower() else name.title()}}}"
+    for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
+    for name in [unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")]
+}
 
 
 def _latex_text(text: str) -> str:
@@ -125,8 +149,9 @@ def _latex_text(text: str) -> str:
     return "".join(_LATEX_SIGNS.get(piece, rf"\text{{{piece}}}") for piece in pieces if piece)
 
 
-def _latex_slope(y: str, x: str) -> str:
-    return rf"\frac{{\partial\,{_latex_text(y)}}}{{\partial\,{_latex_text(x)}}}"
+def _latex_slope(y: str, x: str, held: str) -> str:
+    slope = rf"\frac{{\partial\,{_latex_text(y)}}}{{\partial\,{_latex_text(x)}}}"
+    return rf"\left.{slope}\right|_{{{_latex_text(held)}}}" if held else slope
 
 
 def _latex_number(x: float) -> str:

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from autograd.core.op import Op
 from autograd.nested import shape
 from autograd.viz.markup import blank_picture, caption, cell, legend, table, words
 from autograd.viz.palette import LIGHT, largest, shade
@@ -53,7 +52,7 @@ def network(model: Any, level: str | None) -> Picture:
             canvas.leave_gap()
         (canvas.add_neurons if stage.weights else canvas.add_box)(stage)
 
-    is_own = any(m.children() and not _is_known(m) for _, m in model.named_modules())
+    is_own = any(m.children() and not _wiring(m) for _, m in model.named_modules())
     can_unfold = len(modules) <= MOST_UNFOLDED and any(_is_dense(m) for _, m, _ in modules)
     notes = {
         f"{printable(name)} with {counted(len(model.parameters()), 'parameter')}.": True,
@@ -67,12 +66,12 @@ def network(model: Any, level: str | None) -> Picture:
     return canvas.picture
 
 
+def _wiring(module: Any) -> str | None:
+    return getattr(module.forward, "wiring", None)
+
+
 def _is_dense(module: Any) -> bool:
-    return getattr(module.forward, "wiring", None) == "dense"
-
-
-def _is_known(module: Any) -> bool:
-    return hasattr(module.forward, "wiring")
+    return _wiring(module) == "dense"
 
 
 def _innermost(model: Any) -> Iterator[tuple[str, Any, bool]]:
@@ -81,10 +80,10 @@ def _innermost(model: Any) -> Iterator[tuple[str, Any, bool]]:
     joined, is_first = True, True
     for path, module in model.named_modules():
         while above and not path.startswith(above[-1][0]):
-            joined &= _is_known(left := above.pop()[1]) or not left.children()
+            joined &= bool(_wiring(left := above.pop()[1])) or not left.children()
         if any(_is_dense(outer) for _, outer in above):
             continue  # a layer's activation
-        joined &= not above or _is_known(above[-1][1])
+        joined &= not above or bool(_wiring(above[-1][1]))
         above.append((path and f"{path}.", module))
         if _is_dense(module) or not module.children():
             yield path, module, not (joined or is_first)
@@ -101,12 +100,7 @@ def _stages(modules: list[tuple[str, Any, bool]], unfold: bool) -> list[_Stage]:
             if (f := module.activation) is not None:
                 called = getattr(f, "name", None) or getattr(f, "__name__", type(f).__name__)
                 stages[-1].details.append(printable(called))
-        elif (
-            stages
-            and stages[-1].weights
-            and isinstance(getattr(module, "op", None), Op)
-            and not apart
-        ):
+        elif stages and stages[-1].weights and _wiring(module) == "elementwise" and not apart:
             stages[-1].details.append(kind)  # an activation, as a module of its own
         else:
             sizes = [f"{key} {'×'.join(map(str, shape(x)))}" for key, x in state.items()]

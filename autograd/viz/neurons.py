@@ -24,14 +24,14 @@ def by_value(graph: Graph) -> list[Box]:
 
 def by_label(graph: Graph) -> list[Box]:
     """Give a box to each leaf, each labelled node and each that several boxes use."""
-    sealed = _sealed(graph)
+    sealed = sealed_nodes(graph)
     heads = gather(graph, lambda node: bool(node.label) or node.op is None, sealed)
     return _boxes(graph, heads, sealed)
 
 
 def by_neuron(graph: Graph) -> list[Box]:
     """Give each neuron a box with its own weights, and each array of leaves another."""
-    sealed, ends, elements = _sealed(graph), neuron_ends(graph), graph.records.elements
+    sealed, ends, elements = sealed_nodes(graph), neuron_ends(graph), graph.records.elements
     heads = gather(graph, lambda x: x in ends or bool(x.label and not is_parameter(x)), sealed)
     leaves = {x: place for x, place in elements.items() if x.op is None}
     apart = {(name, copy) for x, (name, _, copy) in leaves.items() if heads[x] is x}
@@ -126,7 +126,7 @@ def closed_calls(graph: Graph) -> set[Call]:
     return {call for call in records.calls if call.part.role != "module"} - opened
 
 
-def _sealed(graph: Graph) -> dict[Value, Call]:
+def sealed_nodes(graph: Graph) -> dict[Value, Call]:
     """Map each node that is inside a closed call to the outermost such call."""
     records, closed = graph.records, closed_calls(graph)
     outermost = {c: call for c in records.calls for call in records.around(c) if call in closed}

@@ -4,46 +4,82 @@ import math
 import operator
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
-from autograd.core.edges import Step, replay
+from autograd.core.edges import Step, downstream, replay
 from autograd.core.value import Value
 from autograd.viz.derivation import as_latex, as_text
+from autograd.viz.factors import Factor, Factors, contract
 from autograd.viz.graph import Graph, require_value
+from autograd.viz.neurons import sealed_nodes
 from autograd.viz.text import names
 
 MOST_LISTED = 100
 
 
-class Path(NamedTuple):
-    """One way down from the result to an input."""
+@dataclass(frozen=True, eq=False)
+class Path:
+    """One term of the chain rule: all the ways down that pass the same named nodes."""
 
     nodes: tuple[Value, ...]
-    """The two ends, and the labelled nodes between them."""
+    """The two ends, and the named nodes between them."""
     factors: tuple[float, ...]
-    """The slope from each of `nodes` to the next."""
+    """The derivative of each of `nodes` along the next, with the other named nodes held fixed."""
     product: float
-    edges: tuple[Step, ...]
-    """Every edge on the way, whose `local` slopes multiply to the factors."""
+    count: int
+    """How many paths along single edges it gathers."""
+    _graph: Graph = field(repr=False)
+    _stops: Factors = field(repr=False)
+
+    @cached_property
+    def edges(self) -> tuple[Step, ...]:
+        """Every edge on the way, as a step of the backward pass."""
+        after = dict(pairwise(self.nodes))
+        # For each node, the one of `nodes` that it can reach without passing another stop.
+        leads: dict[Value, set[Value]] = {}
+        for node, operands in self._graph.inputs.items():
+            if node in self._stops:
+                leads[node] = {node} if node in after or node is self.nodes[-1] else set()
+            else:
+                leads[node] = set().union(*map(leads.__getitem__, operands))
+        wanted, found = defaultdict(set, {node: {x} for node, x in after.items()}), []
+        for step in replay(self._graph.grads):
+            if goals := wanted[step.node] & leads[step.operand]:
+                found.append(step)
+                if step.operand not in self._stops:
+                    wanted[step.operand] |= goals
+        return tuple(found)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
-    """The derivative `total`, as a sum over `count` paths: the largest `paths`, and the `rest`."""
+    """The derivative `total`, as a sum over `count` paths that gather into `terms` products.
+
+    `paths` are the largest of those products, and `rest` is the sum of the others.
+    """
 
     y: Value
     x: Value
     total: float
     count: int
+    terms: int
     paths: tuple[Path, ...]
     rest: float
     names: dict[Value, str]
+    _graph: Graph
+    _stops: Factors
+
+    def latex(self) -> str:
+        """Write the derivation for a LaTeX document that uses amsmath, as displayed maths."""
+        return f"\\[\n{as_latex(self)}\n\\]"
 
     def __repr__(self) -> str:
         return as_text(self)
 
     def _repr_latex_(self) -> str:
-        return as_latex(self)
+        return f"$\\displaystyle {as_latex(self)}$"
 
 
 def explain(y: Value, x: Value, paths: int = 5) -> Explanation:
@@ -54,7 +90,7 @@ def explain(y: Value, x: Value, paths: int = 5) -> Explanation:
     >>> explain((h * x).named("y"), x)
     ∂y/∂x = 12, the sum over 2 paths
     <BLANKLINE>
-    path 1:  ∂y/∂x
+    path 1:  ∂y/∂x|h   (with h held fixed)
              = 6
     path 2:  ∂y/∂h × ∂h/∂x
              = 3 × 2 = 6
@@ -66,17 +102,35 @@ def explain(y: Value, x: Value, paths: int = 5) -> Explanation:
     if not 0 <= operator.index(paths) <= MOST_LISTED:
         raise ValueError(f"paths is how many to list, from 0 to {MOST_LISTED}; got {paths}")
     graph = Graph(y)
-    found = _search(graph, x, paths)
-    listed = tuple(_unwind(trail, y) for trail in found.largest)
-    named = graph.names if x in graph.grads else names([*graph.nodes, x])
-    return Explanation(y, x, graph.grads.get(x, 0.0), found.count, listed, found.rest, named)
+    if not (between := downstream(graph.nodes, [x])):
+        return Explanation(
+            y, x, 0.0, 0, 0, (), 0.0, names([*graph.nodes, x], graph.names), graph, {}
+        )
+    stops = contract(between, _stops(graph, between))
+    found = _search(stops, paths)
+    listed = tuple(_unwind(trail, graph, stops) for trail in found.largest)
+    total, named = graph.grads[x], graph.names
+    return Explanation(
+        y, x, total, found.count, found.terms, listed, found.rest, named, graph, stops
+    )
+
+
+def _stops(graph: Graph, between: list[Value]) -> set[Value]:
+    """Choose the nodes to write: the named ones, or else all but those inside a unit."""
+    x, inner, y, records = between[0], between[1:-1], between[-1], graph.records
+    results = set().union(*records.results.values())
+    sealed = sealed_nodes(graph)
+    visible = [v for v in inner if v not in sealed or v in records.results[sealed[v]]]
+    named = [v for v in visible if v.label or v in results]
+    return {x, y, *(named or visible)}
 
 
 class _Trail(NamedTuple):
-    """A path so far. Trails share their beginnings, so making one longer takes constant time."""
+    """A term so far. Trails share their beginnings, so making one longer takes constant time."""
 
     product: float
-    last: Step | None = None
+    node: Value
+    factor: Factor | None = None
     before: _Trail | None = None
 
 
@@ -85,6 +139,7 @@ class _Arrivals:
     """All the paths that reach one node."""
 
     count: int = 0
+    terms: int = 0
     largest: list[_Trail] = field(default_factory=list)
     rest: float = 0.0
 
@@ -99,43 +154,31 @@ def _size(trail: _Trail) -> float:
     return math.inf if math.isnan(trail.product) else abs(trail.product)
 
 
-def _search(graph: Graph, x: Value, keep: int) -> _Arrivals:
-    """Follow the backward pass once, carrying only the largest trails to each node."""
-    leads_to_x = {x}
-    for node, operands in graph.inputs.items():
-        if not leads_to_x.isdisjoint(operands):
-            leads_to_x.add(node)
-
-    arrivals = defaultdict(_Arrivals, {graph.root: _Arrivals(1, [_Trail(1.0)])})
-    node, here = x, _Arrivals()
-    for step in replay(graph.grads):
-        if step.operand not in leads_to_x:
-            continue
-        if step.node is not node:
-            node, here = step.node, arrivals.pop(step.node)
-        there = arrivals[step.operand]
-        there.count += here.count
-        there.largest += [_Trail(t.product * step.local, step, t) for t in here.largest]
-        if here.count > len(here.largest):
-            there.rest += here.rest * step.local
-        if len(there.largest) > keep:
-            there.trim(keep)
-    arrivals[x].trim(keep)
-    return arrivals[x]
+def _search(stops: Factors, keep: int) -> _Arrivals:
+    """Go down from the result once, carrying only the largest trails to each stop."""
+    y = next(reversed(stops))
+    arrivals = defaultdict(_Arrivals, {y: _Arrivals(1, 1, [_Trail(1.0, y)])})
+    for node, below in reversed(stops.items()):
+        here = arrivals.pop(node)
+        for operand, factor in below.items():
+            there = arrivals[operand]
+            there.count += here.count * factor.count
+            there.terms += here.terms
+            there.largest += [
+                _Trail(t.product * factor.slope, operand, factor, t) for t in here.largest
+            ]
+            if here.terms > len(here.largest):
+                there.rest += here.rest * factor.slope
+            if len(there.largest) > keep:
+                there.trim(keep)
+    here.trim(keep)
+    return here
 
 
-def _unwind(trail: _Trail, y: Value) -> Path:
-    product, edges = trail.product, []
-    while trail.last and trail.before:
-        edges.append(trail.last)
-        trail = trail.before
-    edges.reverse()
-
-    nodes, factors, factor = [y], [], 1.0
-    for edge in edges:
-        factor *= edge.local
-        if edge.operand.label or edge is edges[-1]:
-            nodes.append(edge.operand)
-            factors.append(factor)
-            factor = 1.0
-    return Path(tuple(nodes), tuple(factors), product, tuple(edges))
+def _unwind(trail: _Trail, graph: Graph, stops: Factors) -> Path:
+    product, nodes, factors = trail.product, [trail.node], []
+    while trail.factor and trail.before:
+        factors.append(trail.factor)
+        nodes.append((trail := trail.before).node)
+    slopes, count = [f.slope for f in factors], math.prod(f.count for f in factors)
+    return Path(tuple(nodes[::-1]), tuple(slopes[::-1]), product, count, graph, stops)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from autograd.core.marks import Call, ParameterName, Part, array_of, made_in
+from autograd.core.marks import Call, ParameterName, Part, Tables, array_of, made_in
 from autograd.core.value import Value
 from autograd.nested import paths
 
@@ -59,6 +59,11 @@ class Records:
         while call:
             yield call
             call = self.calls[call]
+
+    def tables(self, call: Call) -> list[Tables]:
+        """Work out each note that a unit left, in order."""
+        noted = sorted(self.notes.get(call, ()), key=lambda inner: inner.time)
+        return [tabulate(*numbers) for inner in noted for tabulate, numbers in inner.notes]
 
     def _follow_edges(self, users: Mapping[Value, Sequence[Value]], roots: set[Value]) -> None:
         """Find where nodes cross the border of a call, and look up their places there."""
