@@ -43,14 +43,22 @@ class Optimizer(ABC):
 
     def step(self) -> None:
         """Update every parameter. If one would not be finite, raise and update none."""
+        self.restore(self.after_step(self.rule))
+
+    def after_step(self, rule: Callable[[int], Rule]) -> Checkpoint:
+        """Work out where one step by `rule` leads, and change nothing yet."""
         weights, grads = read_data(self.params), read_grads(self.params)
-        width = 1 + len(self.memory)
-        rule = self.rule(self.steps + 1)
-        results = list(chain.from_iterable(map(rule, weights, grads, *self.memory)))
+        width, update = 1 + len(self.memory), rule(self.steps + 1)
+        try:
+            results = list(chain.from_iterable(map(update, weights, grads, *self.memory)))
+        except ZeroDivisionError as error:
+            raise FloatingPointError("the optimizer's rule divides by zero") from error
+        if len(results) != width * len(weights):
+            raise TypeError(f"the rule must return {width} numbers: the weight, then its memory")
         if not all(map(isfinite, results)):
             name = self.params[list(map(isfinite, results)).index(False) // width].label
             raise FloatingPointError(f"the update of {name or 'a parameter'} is not finite")
-        self.restore(Checkpoint(self.steps + 1, [results[i::width] for i in range(width)]))
+        return Checkpoint(self.steps + 1, [[*map(float, results[i::width])] for i in range(width)])
 
     def checkpoint(self) -> Checkpoint:
         """Note the weights and the optimizer's memory."""
@@ -88,6 +96,8 @@ class SGD(Optimizer):
         super().__init__(params, lr)
         self.momentum, self.nesterov = _within(momentum, "momentum"), nesterov
         self.weight_decay = _within(weight_decay, "weight_decay")
+        if nesterov and not momentum:
+            raise ValueError("nesterov looks ahead along the momentum, so it needs momentum > 0")
 
     @property
     def momentum(self) -> float:

@@ -1,23 +1,29 @@
 """Compile scalar code: trace it once, lower the graph to a flat tape, and run that natively.
 
-`trace` records a `program`; `tape` lays it out in memory; `kernel` interprets it. NumPy and
-llvmlite load only when something is compiled.
+`tracing` turns a function into a `Program`, and `native` turns that into machine code. `function`
+joins them for `jit`, and `jobs` for `nn`. NumPy and llvmlite load only when something is compiled.
 """
 
 from collections.abc import Callable
+from functools import cache, partial
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any, overload
 
 from autograd.compiler.errors import TraceError
-
-if TYPE_CHECKING:
-    from autograd.compiler.function import Compiled
+lazy from autograd.compiler.function import Compiled
 
 __all__ = ["TraceError", "jit"]
 
 
-def jit(f: Callable[..., Any]) -> Compiled:
+@overload
+def jit(f: Callable[..., Any], *, frozen: bool = False, strict: bool = True) -> Compiled: ...
+@overload
+def jit(*, frozen: bool = False, strict: bool = True) -> Callable[..., Compiled]: ...
+def jit(f: Any = ..., *, frozen: bool = False, strict: bool = True) -> Any:
     """Compile a function of Values into one of numbers and arrays.
+
+    With `frozen`, all that `f` reads, except Values, counts as it is when `f` is first traced.
+    Without `strict`, a result may be inf or NaN, as in NumPy, where eager code would raise.
 
     >>> fast = jit(lambda x, ys: x * (ys[0] + ys[1]))
     >>> fast(2, [3, 4])
@@ -28,11 +34,12 @@ def jit(f: Callable[..., Any]) -> Compiled:
     array([ 7., 22.])
     """
     require_extra()
-    from autograd.compiler.function import Compiled
+    if f is ...:
+        return partial(jit, frozen=frozen, strict=strict)
+    return Compiled(f, frozen, strict)
 
-    return Compiled(f)
 
-
+@cache
 def require_extra() -> None:
     """Say how to install the compiler's libraries if they are missing."""
     if not (find_spec("llvmlite") and find_spec("numpy")):

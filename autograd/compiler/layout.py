@@ -1,7 +1,7 @@
 """Take nested arguments apart into flat numbers, and put results back together."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from autograd.core.arrays import ValueArray
 from autograd.core.interop import to_float
 from autograd.core.leaves import peek
 from autograd.core.value import Value
-from autograd.nested import map_nested, plain, unflatten
+from autograd.nested import map_nested, plain
 
 Floats = NDArray[np.float64]
 
@@ -46,19 +47,28 @@ def _flat(is_list: bool, length: int) -> Layout:
     return Layout(list, (length,)) if is_list else Layout(tuple, (), (NUMBER,) * length)
 
 
+@lru_cache(maxsize=256)
+def _array(shape: tuple[int, ...]) -> Layout:
+    return Layout(np.ndarray, shape)
+
+
 def split(tree: Any, chunks: list[Any]) -> Layout:
     """Append the numbers in `tree` to `chunks`, in flat runs, and return its layout."""
     if type(tree) is float:
         chunks.append((tree,))
         return NUMBER
+    if type(tree) is np.ndarray and tree.ndim and tree.dtype.kind in "biuf":
+        chunks.append(tree.ravel())
+        return _array(tree.shape)
     if type(tree) in (list, tuple) and _PLAIN.issuperset(map(type, tree)):
         chunks.append(tree)
         return _flat(type(tree) is list, len(tree))
     if isinstance(tree, tuple):
         kind = type(tree) if hasattr(tree, "_fields") else tuple
         return Layout(kind, (), tuple([split(item, chunks) for item in tree]))
-    if isinstance(tree, dict):
-        return Layout(dict, (), tuple([split(x, chunks) for x in tree.values()]), tuple(tree))
+    if isinstance(tree, Mapping):
+        kind = frozendict if isinstance(tree, frozendict) else dict
+        return Layout(kind, (), tuple([split(x, chunks) for x in tree.values()]), tuple(tree))
     if isinstance(tree, (list, range)):
         parts = tuple([split(item, chunks) for item in tree])
         if len(set(parts)) == 1 and parts[0].kind in (list, float) and parts[0].parts is None:
@@ -67,6 +77,11 @@ def split(tree: Any, chunks: list[Any]) -> Layout:
     if isinstance(tree, Value):
         raise HoldsValues("expected numbers, got a Value")
     if hasattr(tree, "__array__") and np.ndim(tree):
+        if hasattr(tree, "to_numpy") or _has_rules_of_its_own(tree):
+            remedy = "its .to_numpy()" if hasattr(tree, "to_numpy") else "np.asarray() of it"
+            raise TypeError(
+                f"a {type(tree).__name__} does not compute as a plain array does: pass {remedy}"
+            )
         array = np.asarray(plain(tree))
         if array.dtype.kind in "biuf":
             chunks.append(array.ravel())
@@ -75,6 +90,11 @@ def split(tree: Any, chunks: list[Any]) -> Layout:
         return Layout(np.ndarray, array.shape)
     chunks.append((to_float(tree),))
     return NUMBER
+
+
+def _has_rules_of_its_own(x: Any) -> bool:
+    plain_kinds = np.ndarray, np.memmap, ValueArray
+    return isinstance(x, np.ndarray) and type(x) not in plain_kinds and not hasattr(x, "mask")
 
 
 def join(chunks: Sequence[Any]) -> Floats:
@@ -93,8 +113,8 @@ def numbers_in(result: Any) -> tuple[Layout, Floats]:
 def stack(examples: Any) -> tuple[Layout, Floats]:
     """Return the layout that all `examples` share, and a matrix with a row for each."""
     chunks: list[Any] = []
-    whole = split(list(examples) if isinstance(examples, tuple) else examples, chunks)
-    if whole.kind is dict or whole == NUMBER:
+    whole = split(list(examples) if isinstance(examples, tuple) else plain(examples), chunks)
+    if whole.kind in (dict, frozendict) or whole == NUMBER:
         raise TypeError(f"expected a list or array of examples, got {type(examples).__name__}")
     if whole.parts is None:
         one = Layout(whole.kind, whole.shape[1:]) if whole.shape[1:] else NUMBER
@@ -108,13 +128,15 @@ def stack(examples: Any) -> tuple[Layout, Floats]:
 
 def as_arguments(layout: Layout, values: Sequence[Any]) -> Any:
     """Arrange `values` in the very containers that `layout` came from."""
+    source = iter(values)
 
-    def blank(part: Layout) -> Any:
+    def fill(part: Layout) -> Any:
         if part.parts is not None:
-            return _container(part, [blank(p) for p in part.parts])
-        return np.zeros(part.shape) if part.kind is np.ndarray else np.zeros(part.shape).tolist()
+            return _container(part, [fill(p) for p in part.parts])
+        array = np.fromiter(source, object, part.size).reshape(part.shape)
+        return array.view(ValueArray) if part.kind is np.ndarray else array.tolist()
 
-    return unflatten(blank(layout), values)
+    return fill(layout)
 
 
 def reader(layout: Layout, start: int = 0) -> Callable[[Floats], Any]:
@@ -132,6 +154,6 @@ def reader(layout: Layout, start: int = 0) -> Callable[[Floats], Any]:
 
 
 def _container(layout: Layout, items: list[Any]) -> Any:
-    if layout.kind is dict:
-        return dict(zip(layout.keys, items, strict=True))
+    if layout.kind in (dict, frozendict):
+        return layout.kind(zip(layout.keys, items, strict=True))
     return layout.kind(items) if layout.kind in (list, tuple) else layout.kind(*items)

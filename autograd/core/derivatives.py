@@ -6,6 +6,7 @@ from typing import Any
 from autograd.core.backward import gradients
 from autograd.core.choosing import require
 from autograd.core.faults import not_finite
+from autograd.core.interop import to_float
 from autograd.core.modes import edges_between, pull_back, push_forward
 from autograd.core.value import Scalar, Value
 from autograd.nested import flatten, is_element, map_nested, paths, shape, unflatten
@@ -39,7 +40,7 @@ def jvp(ys: Any, xs: Any, direction: Any) -> Any:
         )
     seeds: dict[Value, Scalar] = {}
     for path, x in paths(xs):
-        if isinstance(rate := given[path], Value) or Value(rate):  # else x stands still
+        if isinstance(rate := given[path], Value) or to_float(rate):  # else x stands still
             seeds[x] = seeds[x] + rate if x in seeds else rate
     outputs = flatten(ys)
     rates = push_forward(edges_between(seeds, outputs), seeds)

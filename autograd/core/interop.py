@@ -4,7 +4,7 @@ from numbers import Real
 from typing import Any, NoReturn, Self
 lazy from decimal import Decimal
 
-from autograd.nested import plain
+from autograd.nested import is_element, plain
 lazy from autograd.core import arrays
 
 
@@ -19,7 +19,8 @@ def to_float(x: Any) -> float:
         if isinstance(number, complex):
             raise NotReal(f"{number} is complex, and not a real number")
         if not (isinstance(number, Real) or isinstance(number, Decimal)):  # noqa: SIM101
-            raise TypeError(f"expected a real number, got {type(x).__name__}: {x!r:.40}")
+            shown = f": {x!r:.40}" if is_element(x) else ""
+            raise TypeError(f"expected a real number, got {type(x).__name__}{shown}")
         x = number
     return float(x)
 

@@ -1,124 +1,182 @@
-"""The same training loop and prediction, run by `autograd.jit`. Loads only if that is installed."""
+"""The same training loop and prediction, in native code. It loads only if the compiler can."""
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from autograd import TraceError
-from autograd.compiler.cache import Cache
-from autograd.compiler.layout import Floats, Layout, as_arguments, stack
-from autograd.compiler.native.descent import Descent
-from autograd.compiler.native.kernel import lanes_for
-from autograd.compiler.variant import Training, Variant, trace_rule
+from autograd import TraceError, Value
+from autograd.compiler.jobs import Cache, Indices, Mapping, Program, Training, compile_rule
+from autograd.core.leaves import read_data
 from nn.module import Module
 from nn.optimizers import Checkpoint, Optimizer
+from nn.training.data import example
 from nn.training.trainer import ExampleLoss, Trainer
 
+type Warn = Callable[[str], None]
+"""Tells the user, once, what runs eagerly and why."""
+
 _PER_SWEEP = 1 << 16  # examples; short epochs run many to a sweep, to keep Python out of the loop
+_NOT_FINITE = "runs eagerly, which is slow, on examples where it meets a number that is not finite"
 
 
-def train(trainer: Trainer, epochs: int) -> None:
-    """Do what `trainer.train` does. If that cannot be, raise `TraceError` before any change."""
-    optimizer, size = trainer.optimizer, len(trainer.xs)
-    if getattr(optimizer.step, "__func__", None) is not Optimizer.step:
-        raise TraceError("the optimizer has a step() of its own; give it a rule() instead")
-    layouts, sources = zip(*map(_stack, (trainer.xs, trainer.ys)), strict=True)
-    layout, lanes = Layout(tuple, (), layouts), lanes_for(trainer.batch_size)
-    objective = trainer.objective
-    key = layout, lanes, id(objective.loss), tuple(map(id, optimizer.params))
-    descent = (
-        _cache(objective.model)
-        .get(
-            key,
-            lambda: Training(
-                objective, layout, optimizer.params, lanes, lambda: (trainer.xs[0], trainer.ys[0])
-            ),
+class CompiledTrainer:
+    """Does what a `Trainer` does, and hands it each step that native code cannot take."""
+
+    def __init__(self, trainer: Trainer, warn: Warn) -> None:
+        self.trainer, self.optimizer, self.warn = trainer, trainer.optimizer, warn
+        f = trainer.objective
+        self.job = Training(
+            *(f, (f.model, f.loss), (trainer.xs, trainer.ys), _cache(f.model), _key(f.loss)),
+            *(self.optimizer.params, trainer.batch_size),
         )
-        .descent
-    )
-    with descent.lock:
-        descent.load(trace_rule(optimizer.rule, 1 + len(optimizer.memory)), *optimizer.checkpoint())
+        self.rule: Program | None = None
+        self.rule_obstacle = ""
+        if getattr(self.optimizer.step, "__func__", None) is not Optimizer.step:
+            self.rule_obstacle = "it has a step() of its own; give it a rule() instead"
+
+    def train(self, epochs: int) -> None:
+        """Run this many epochs."""
+        with self.job.lock:
+            self.job.check()
+            self.rule = None  # a callback may have changed any setting
+            group = max(_PER_SWEEP // len(self.trainer.xs), 1)
+            for done in range(0, epochs, group):
+                self._run(self._order(min(group, epochs - done)))
+
+    def _order(self, epochs: int) -> Indices:
+        """Sort each epoch's examples by key. With the index in the low bits, ties keep order."""
+        keys = np.asarray(self.trainer.shuffle_keys(epochs), np.int64).reshape(epochs, -1) << 31
+        keys |= np.arange(keys.shape[1])
+        keys.sort()
+        return (keys & (1 << 31) - 1).ravel()
+
+    def _run(self, order: Indices) -> None:
+        trainer, job, size = self.trainer, self.job, len(self.trainer.xs)
+        self.losses, self.position = np.empty(len(order)), 0
+
+        def next_batch() -> Indices:
+            left = size - self.position % size
+            return order[self.position : self.position + min(trainer.batch_size, left)]
+
+        while self.position < len(order):
+            batch, done = next_batch(), list[Value]()
+            if not (job.ready or job.obstacle):
+                done = self._start(batch.tolist())
+            if job.obstacle:
+                self.warn(f"runs eagerly, which is slow: {job.obstacle}")
+            if not job.ready:
+                self._advance(trainer.step(batch.tolist(), done))
+            elif not (self._sweep(order) if self._has_rule() else self._step_by_hand(batch)):
+                # The eager engine says what went wrong, or takes the step if nothing did.
+                self._advance(trainer.step(next_batch().tolist()))
+                self.warn(_NOT_FINITE)
+
+    def _advance(self, losses: Any) -> None:
+        """Note the losses of some more examples, and the mean of each epoch that they finish."""
+        size, start, end = len(self.trainer.xs), self.position, self.position + len(losses)
+        self.losses[start:end], self.position = losses, end
+        finished = self.losses[start - start % size : end - end % size].reshape(-1, size)
+        self.trainer.history.loss += (finished / size).sum(axis=1).tolist()
+
+    def _start(self, batch: list[int]) -> list[Value]:
+        trainer, job = self.trainer, self.job
+        with trainer.explaining(batch):
+            done = job.start(batch, trainer.example, trainer.loss_of)
+        if job.ready:
+            trainer.unlisted.look_in(done, job.other_leaves)
+        return done
+
+    def _has_rule(self) -> bool:
+        """Tell whether the update is compiled. A user's rule must first take a step by hand."""
+        optimizer = self.optimizer
+        if self.rule is None and not self.rule_obstacle:
+            for name in "steps", "memory":  # which stand still in Python during a sweep
+                if self.job.reads(optimizer, name):
+                    self.rule_obstacle = f"the model or the loss reads its `{name}`"
+                    return False
+            homes = type(optimizer).__module__, getattr(optimizer.rule, "__module__", None)
+            if set(homes) == {Optimizer.__module__}:
+                self._compile_rule()
+        return self.rule is not None
+
+    def _compile_rule(self, rehearse: Callable[..., object] | None = None) -> None:
         try:
-            for done in range(0, epochs, group := max(_PER_SWEEP // size, 1)):
-                order = _order(trainer, min(group, epochs - done))
-                _run(trainer, descent, sources, order)
-        finally:
-            if descent.loaded:
-                optimizer.restore(Checkpoint(*descent.store()))
+            self.rule = compile_rule(self.optimizer.rule, 1 + len(self.optimizer.memory), rehearse)
+        except TraceError as error:
+            self.rule_obstacle = str(error)
+
+    def _step_by_hand(self, batch: Indices) -> bool:
+        """Take a step whose gradients are compiled, and whose update is not. Tell if it went."""
+        trainer, optimizer = self.trainer, self.optimizer
+        if (found := self.job.gradients(batch, read_data(optimizer.params))) is None:
+            return False
+        trainer.set_gradients(found[1])
+        with trainer.explaining(batch.tolist()):
+            if self.rule_obstacle:
+                optimizer.step()
+                self.job.check()
+            else:
+                after: list[Checkpoint] = []
+                self._compile_rule(lambda rule: after.append(optimizer.after_step(rule)))
+                optimizer.restore(*after)
+        if self.rule_obstacle:
+            self.warn(f"runs the optimizer eagerly, which is slow: {self.rule_obstacle}")
+        trainer.progress(len(batch))
+        self._advance(found[0][:, 0])
+        return True
+
+    def _sweep(self, order: Indices) -> bool:
+        """Train natively to the end of `order`, or to a batch that fails. Tell which."""
+        assert self.rule is not None
+        descent, sweep, failed = self.job.descent, self.job.sweep(order), False
+        descent.load(self.rule, *self.optimizer.checkpoint())
+        try:
+            while self.position < len(order) and not failed:
+                start = self.position
+                end, failed = descent.advance(sweep, start)
+                self._advance(sweep.results[start:end, 0])
+                self.trainer.progress(end - start)
+            self.optimizer.restore(Checkpoint(*descent.store()))
+        except BaseException:  # not `finally`, since a Ctrl-C may land in the line above too
+            self.optimizer.restore(Checkpoint(*descent.store()))
+            raise
+        return not failed
 
 
-def _order(trainer: Trainer, epochs: int) -> NDArray[np.int64]:
-    """Sort each epoch's examples by key. With the index in the low bits, ties keep their order."""
-    keys = np.asarray(trainer.shuffle_keys(epochs), dtype=np.int64).reshape(epochs, -1) << 31
-    keys |= np.arange(keys.shape[1])
-    keys.sort()
-    return (keys & (1 << 31) - 1).ravel()
+def apply(f: Callable[..., Any], data: Sequence[Sequence[Any]], eagerly: Any, warn: Warn) -> Any:
+    """Return `eagerly(i)`, which is `f` on example `i`, for each: in an array or a list."""
+    model, *loss = (f.model, f.loss) if isinstance(f, ExampleLoss) else (f,)
+    job = Mapping(f, (model, *loss), data, _cache(model), tuple(map(_key, loss)))
+    indices, done = range(len(data[0])), []
+    with job.lock:
+        job.check()
+        if not (job.ready or job.obstacle):
+            done = job.start(indices, lambda i: [example(xs, i) for xs in data], eagerly)
+        if job.ready:
+            return job.results(partial(_in_place_of_compiled, eagerly, warn))
+    if job.obstacle:
+        warn(f"runs eagerly, which is slow: {job.obstacle}")
+    return [*done, *map(eagerly, indices[len(done) :])]
 
 
-def _run(
-    trainer: Trainer, descent: Descent, sources: Sequence[Floats], order: NDArray[np.int64]
-) -> None:
-    sweep = descent.sweep(sources, order, trainer.batch_size)
-    optimizer, size, position = trainer.optimizer, len(trainer.xs), 0
-    losses = sweep.results[:, 0]
-
-    def reach(end: int) -> int:
-        finished = losses[position - position % size : end - end % size].reshape(-1, size)
-        trainer.history.loss += (finished / size).sum(axis=1).tolist()
-        return end
-
-    while position < len(losses):
-        reached, failed = descent.advance(sweep, position)
-        trainer.progress(reached - position)
-        position = reach(reached)
-        if failed:  # the eager engine says what went wrong, or takes the step if nothing did
-            end = position + min(sweep.batch, size - position % size)
-            optimizer.restore(Checkpoint(*descent.store()))
-            losses[position:end] = trainer.step(order[position:end].tolist())
-            descent.load(
-                trace_rule(optimizer.rule, 1 + len(optimizer.memory)), *optimizer.checkpoint()
-            )
-            position = reach(end)
+def _in_place_of_compiled(eagerly: Callable[[int], Any], warn: Warn, i: int) -> Any:
+    result = eagerly(i)
+    warn(_NOT_FINITE)
+    return result
 
 
-def evaluate(objective: ExampleLoss, xs: Sequence[Any], ys: Sequence[Any]) -> float:
-    """Do what `Trainer.evaluate` does."""
-    _, losses = _map(objective, objective.model, id(objective.loss), xs, ys)
-    return float((losses / len(losses)).sum())
-
-
-def predict(model: Callable[[Any], Any], xs: Sequence[Any]) -> Any:
-    """Return each example's output: as one array if `xs` is one and they fit, else in a list."""
-    layout, outputs = _map(model, model, None, xs)
-    if layout.parts is not None:
-        return [as_arguments(layout, row) for row in outputs.tolist()]
-    array = outputs.reshape(len(xs), *layout.shape)
-    return array if isinstance(xs, np.ndarray) else array.tolist()
-
-
-def _map(f: Callable[..., Any], model: object, key: Hashable, *data: Any) -> tuple[Layout, Floats]:
-    layouts, sources = zip(*map(_stack, data), strict=True)
-    layout, lanes = Layout(tuple, (), layouts), lanes_for(len(data[0]))
-
-    def example(i: int = 0) -> list[Any]:
-        return [column[i] for column in data]
-
-    variant = _cache(model).get(
-        (layout, lanes, key), lambda: Variant(f, layout, False, lanes, example)
-    )
-    return variant.results, variant.map(sources, lambda i: f(*example(i)))
+def _key(loss: object) -> Hashable:
+    """Let a lambda that is written anew for each call find the tape of the last."""
+    return id(getattr(loss, "__code__", None) or type(loss))
 
 
 def _cache(model: object) -> Cache:
     """Keep compiled code on the model, to last between calls and go when the model goes."""
-    fresh = Cache(size=6)
-    return vars(model).setdefault("_compiled", fresh) if isinstance(model, Module) else fresh
-
-
-def _stack(examples: Sequence[Any]) -> tuple[Layout, Floats]:
-    try:
-        return stack(examples)
-    except (TypeError, ValueError) as error:
-        raise TraceError(f"the examples are not numbers of one shape: {error}") from None
+    cache = vars(model).get("_compiled") if isinstance(model, Module) else None
+    if cache is None or cache.owner != id(model):
+        cache = Cache(8, id(model))
+        if isinstance(model, Module):
+            vars(model)["_compiled"] = cache
+    return cache

@@ -5,20 +5,22 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar, cast
+from math import isfinite
+from typing import Any
 
-from autograd import TraceError, Value
+from autograd import Value
 from autograd.compiler import require_extra
 from autograd.core.observing import observing
 from autograd.nested import map_nested
 from nn.losses import mse
 from nn.module import Module
 from nn.optimizers import Adam, Optimizer
-from nn.shapes import in_order, is_sequence, whole
+from nn.shapes import is_sequence, whole
+from nn.training.data import dataset, example, examples, holds_nan
 from nn.training.history import History
-from nn.training.trainer import ExampleLoss, Trainer
-
-T = TypeVar("T")
+from nn.training.trainer import BadExample, ExampleLoss, Trainer, mean
+from nn.training.unlisted import OUR_FILES, Unlisted
+lazy from nn.training import compiled
 
 
 def fit(
@@ -49,11 +51,11 @@ def fit(
     >>> f"{predict(line, [10])[0][0]:.4f}"
     '21.0000'
     """
-    xs, ys = _dataset(xs, ys, "fit")
+    xs, ys = dataset(xs, ys, "fit")
     if validation is not None:
         if not is_sequence(validation) or len(validation) != 2:
             raise TypeError(f"validation must be a pair (xs, ys), got {validation!r:.40}")
-        validation = _dataset(*validation, "the validation set")
+        validation = dataset(*validation, "the validation set")
     if not callable(loss):
         raise TypeError(f"loss must be a function such as nn.mse, got {loss!r}")
     if not (callback is None or callable(callback)):
@@ -70,76 +72,81 @@ def fit(
         shuffler = random.Random(random.getrandbits(64) if seed is None else whole(seed, "seed", 0))
 
     objective, history, engine = ExampleLoss(model, loss), History(), _Engine("fit", jit)
-    with _progress_bar(progress, epochs, len(xs), history) as advance:
-        trainer = Trainer(objective, xs, ys, optimizer, batch_size, shuffler, advance, history)
-        count = 1 if callback or validation else epochs
-        while history.epochs < epochs:
-            with _undone_by_bad_input(optimizer, history.val_loss if validation else history.loss):
-                engine.run(lambda fast: fast.train(trainer, count), lambda: trainer.train(count))
-                if validation:
-                    score = engine.run(
-                        lambda fast: fast.evaluate(objective, *validation),
-                        lambda: trainer.evaluate(*validation),
-                    )
-                    history.val_loss.append(score)
-            if callback and callback(history) in (True,):
-                break
+    unlisted = Unlisted({*own, *optimizer.params})
+    try:
+        with _progress_bar(progress, epochs, len(xs), history) as advance:
+            trainer = Trainer(
+                objective, xs, ys, optimizer, batch_size, shuffler, advance, unlisted, history
+            )
+            loop = compiled.CompiledTrainer(trainer, engine.warn) if engine.jit else trainer
+            finished = history.val_loss if validation else history.loss
+            while history.epochs < epochs:
+                with _undone_by_bad_input(optimizer, finished):
+                    loop.train(1 if callback or validation else epochs)
+                    if validation:
+                        history.val_loss.append(engine.mean_loss(objective, *validation))
+                if callback and callback(history) in (True,):
+                    break
+    except KeyboardInterrupt as interrupt:
+        optimizer.zero_grad()
+        interrupt.history = history  # type: ignore[attr-defined]
+        interrupt.add_note(
+            f"fit stopped in epoch {history.epochs + 1}, and kept the weights of its last whole "
+            "step. The history so far is on this exception: sys.last_value.history"
+        )
+        raise
     return history
 
 
 def predict(model: Any, xs: Any, *, jit: bool = True) -> Any:
     """Return the model's output for each example as plain numbers: an array if `xs` is one."""
-    xs = _examples(xs, "predict")
-
-    def eagerly() -> list[Any]:
-        return [map_nested(lambda y: y.data if isinstance(y, Value) else y, model(x)) for x in xs]
-
-    engine = _Engine("predict", jit and len(xs) > 0)
-    outputs = engine.run(lambda fast: fast.predict(model, xs), eagerly)
-    if hasattr(xs, "__array_namespace__"):
+    xs = examples(xs, "predict")
+    outputs = _Engine("predict", jit and len(xs) > 0).apply(model, xs)
+    if type(xs) is list:
+        return outputs if type(outputs) is list else outputs.tolist()
+    if type(outputs) is list:
         with suppress(TypeError, ValueError):  # outputs of mixed shapes stay in their list
-            return xs.__array_namespace__().asarray(outputs, dtype=float)
+            return xs.__array_namespace__().asarray(outputs, dtype=float)  # type: ignore[attr-defined]
     return outputs
 
 
 class _Engine:
-    """Runs each job compiled until one cannot be, and from then on eagerly, with one warning."""
+    """Chooses between compiled and eager code, and gives the one warning."""
 
     def __init__(self, name: str, jit: bool) -> None:
         if observer := observing():
             observer.expose(Value(0.0))  # it works on plain numbers, which a trace cannot follow
-        self.name, self.jit = name, jit
-
-    def run(self, compiled: Callable[[Any], T], eager: Callable[[], T]) -> T:
-        if self.jit:
+        self.name, self.jit, self._warned = name, jit, False
+        if jit:
             try:
                 require_extra()
-                from nn.training import compiled as module
+            except ImportError as error:
+                self.jit = False
+                self.warn(f"runs eagerly, which is slow: {error}")
 
-                return compiled(module)
-            except (ImportError, TraceError) as error:
-                self.jit, obstacle = False, error
-            warnings.warn(f"{self.name} runs eagerly, which is slow: {obstacle}", stacklevel=3)
-        return eager()
+    def warn(self, problem: str) -> None:
+        if not self._warned:
+            self._warned = True
+            warnings.warn(f"{self.name} {problem}", skip_file_prefixes=OUR_FILES, stacklevel=2)
 
+    def apply(self, f: Callable[..., Any], *data: Sequence[Any]) -> Any:
+        """Return the numbers that `f` gives for each example."""
 
-def _examples(xs: Any, who: str, widen: bool = True) -> Sequence[Any]:
-    """Read a list, an array, a tensor or a data frame as examples along the first axis."""
-    xs = in_order(xs, who)
-    if not hasattr(xs, "__array__"):
-        return list(xs)
-    array = xs.__array__()
-    # In its own type, a row of bytes or of float32 would overflow or round inside a model.
-    if array.dtype.kind in ("biuf" if widen else "f"):
-        array = array.astype(float, copy=False)
-    return cast("Sequence[Any]", array)
+        def eagerly(i: int) -> Any:
+            result = f(*[example(xs, i) for xs in data])
+            return map_nested(lambda y: y.data if isinstance(y, Value) else y, result)
 
+        if self.jit:
+            return compiled.apply(f, data, eagerly, self.warn)
+        return list(map(eagerly, range(len(data[0]))))
 
-def _dataset(xs: Any, ys: Any, who: str) -> tuple[Sequence[Any], Sequence[Any]]:
-    xs, ys = _examples(xs, who), _examples(ys, who, widen=False)
-    if len(xs) != len(ys) or len(xs) == 0:
-        raise ValueError(f"{who} got {len(xs)} examples and {len(ys)} targets")
-    return xs, ys
+    def mean_loss(self, objective: ExampleLoss, xs: Sequence[Any], ys: Sequence[Any]) -> float:
+        losses = self.apply(objective, xs, ys)
+        score = mean(losses) if type(losses) is list else float((losses / len(losses)).sum())
+        for i in range(0 if isfinite(score) else len(xs)):
+            if not isfinite(losses[i]) and holds_nan(xs[i], ys[i]):
+                raise BadExample(f"Example {i} of the validation set holds NaN or infinity.")
+        return score
 
 
 @contextmanager
@@ -148,9 +155,10 @@ def _undone_by_bad_input(optimizer: Optimizer, finished: list[float]) -> Iterato
     start = None if finished else optimizer.checkpoint()
     try:
         yield
-    except TypeError, ValueError:
-        if start and not finished:
+    except Exception as error:
+        if start and not finished and type(error) is not FloatingPointError:
             optimizer.restore(start)
+            error.add_note("The model is as it was before this fit.")
         raise
     finally:
         optimizer.zero_grad()

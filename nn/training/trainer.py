@@ -1,18 +1,26 @@
 """The training loop, on the eager engine."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from math import isfinite
 from typing import Any
 
 import autograd
 from autograd import Value
-from autograd.nested import flatten
+from autograd.core.backward import gradients
+from autograd.core.faults import not_finite
 from nn.optimizers import Optimizer
+from nn.training.data import example, holds_nan
 from nn.training.history import History
+from nn.training.unlisted import Unlisted
 
 _PER_GRAPH = 32  # examples; a larger batch is several graphs, so memory does not grow with it
+
+
+class BadExample(FloatingPointError):
+    """The fault is in the data, and not in the learning rate."""
 
 
 @dataclass
@@ -41,6 +49,7 @@ class Trainer:
     shuffler: random.Random | None
     progress: Callable[[int], object]
     """Told how many more examples are done."""
+    unlisted: Unlisted
     history: History = field(default_factory=History)
 
     def shuffle_keys(self, epochs: int) -> memoryview:
@@ -55,44 +64,68 @@ class Trainer:
             losses = []
             for start in range(0, len(order), self.batch_size):
                 losses += self.step(order[start : start + self.batch_size])
-            self.history.loss.append(_mean(losses))
+            self.history.loss.append(mean(losses))
 
-    def step(self, batch: Sequence[int]) -> list[float]:
-        """Take one step on the mean loss of these examples, and return each one's loss."""
-        self.optimizer.zero_grad()
-        numbers = []
-        try:
+    def step(self, batch: Sequence[int], done: Sequence[Value] = ()) -> list[float]:
+        """Take one step on the mean loss of these examples, and return each one's loss.
+
+        The first few losses may be `done` already.
+        """
+        params, numbers = self.optimizer.params, list[float]()
+        totals = [0.0] * len(params)
+        with self.explaining(batch):
             for start in range(0, len(batch), _PER_GRAPH):
-                losses = list(map(self._loss_of, batch[start : start + _PER_GRAPH]))
-                autograd.dot(losses, [1 / len(batch)] * len(losses)).backward()
+                losses = [*done, *map(self.loss_of, batch[start + len(done) : start + _PER_GRAPH])]
+                self.unlisted.look_in(losses)
+                root, done = autograd.dot(losses, [1 / len(batch)] * len(losses)), ()
+                # Not `backward`, which would also leave gradients on weights that do not train.
+                grads = gradients(root)
+                totals = [total + grads.get(p, 0.0) for total, p in zip(totals, params)]
+                if not (isfinite(root.data) and all(map(isfinite, totals))):
+                    raise not_finite(root, grads, params)
                 numbers += [loss.data for loss in losses]
+            self.set_gradients(totals)
             self.optimizer.step()
-        except (FloatingPointError, OverflowError) as error:
-            raise FloatingPointError(
-                f"training diverged in epoch {self.history.epochs + 1}: {error}. "
-                f"{self._likely_cause(batch)} The model is at its last whole step."
-            ) from error
         self.progress(len(batch))
         return numbers
 
-    def _loss_of(self, i: int) -> Value:
+    def set_gradients(self, slopes: Sequence[float]) -> None:
+        """Give each of the optimizer's parameters its `grad`."""
+        for param, slope in zip(self.optimizer.params, slopes, strict=True):
+            param.grad = slope
+
+    def example(self, i: int) -> tuple[Any, Any]:
+        """Pick an example and its target."""
+        return example(self.xs, i), example(self.ys, i)
+
+    def loss_of(self, i: int) -> Value:
+        """Run the model and the loss on one example."""
         try:
-            return self.objective(self.xs[i], self.ys[i])
+            return self.objective(*self.example(i))
         except Exception as error:
             error.add_note(f"in epoch {self.history.epochs + 1}, at example {i}")
             raise
 
-    def _likely_cause(self, batch: Sequence[int]) -> str:
-        for i in batch:
-            numbers = flatten([self.xs[i], self.ys[i]])
-            if any(isinstance(x, float) and not isfinite(x) for x in numbers):
-                return f"Example {i} holds NaN or infinity."
-        return f"Try a learning rate below {self.optimizer.lr:g}, or inputs scaled to about 1."
+    @contextmanager
+    def explaining(self, batch: Sequence[int]) -> Iterator[None]:
+        """Say what a number that is not finite, in a step on this batch, is likely due to."""
+        try:
+            yield
+        except (FloatingPointError, OverflowError) as error:
+            epoch = self.history.epochs + 1
+            for i in batch:
+                if holds_nan(*self.example(i)):
+                    raise BadExample(
+                        f"training stopped in epoch {epoch}: {error}. "
+                        f"Example {i} holds NaN or infinity."
+                    ) from error
+            raise FloatingPointError(
+                f"training diverged in epoch {epoch}: {error}. Try a learning rate below "
+                f"{self.optimizer.lr:g}, or inputs scaled to about 1. "
+                "The model is at its last whole step."
+            ) from error
 
-    def evaluate(self, xs: Sequence[Any], ys: Sequence[Any]) -> float:
-        """Return the mean loss on other data."""
-        return _mean([self.objective(x, y).data for x, y in zip(xs, ys, strict=True)])
 
-
-def _mean(losses: list[float]) -> float:
+def mean(losses: Sequence[float]) -> float:
+    """Average numbers whose sum might overflow."""
     return sum(loss / len(losses) for loss in losses)

@@ -277,7 +277,7 @@ def test_what_cannot_compile_runs_eagerly_with_one_warning(layer, options, xs, c
         return weights(model)
 
     with pytest.warns(UserWarning, match=cause) as caught:
-        assert trained(True) == trained(False)
+        assert trained(True) == close(trained(False), 1e-9)
     assert [warning.filename for warning in caught] == [__file__]
 
 

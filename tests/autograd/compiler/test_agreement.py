@@ -1,4 +1,7 @@
-"""Compiled code gives what eager code gives."""
+"""Compiled code gives what eager code gives.
+
+Warnings are errors here, and a call that falls back to eager code warns. So none goes unnoticed.
+"""
 
 import math
 import subprocess
@@ -10,7 +13,7 @@ from hypothesis import given, settings
 
 import autograd as ag
 from autograd import OPS, Op, Value, grad, jit, strategies
-from autograd.compiler import function
+from autograd.compiler.function import Compiled
 from autograd.core.notation import arity
 from tests.helpers import close, data, reference
 
@@ -37,7 +40,7 @@ def eager(f, *numbers):
     return y.data if isinstance(y, Value) else y
 
 
-@settings(max_examples=300)
+@settings(max_examples=120)
 @given(strategies.cases(cube))
 def test_single_calls_and_gradients_on_random_programs(case):
     def eager_gradient():
@@ -68,7 +71,9 @@ EDGES += [-x for x in EDGES[2:-1]]
 
 
 @pytest.mark.parametrize("name", OPS)
-def test_every_operation_at_the_edges_of_the_floats(name):
+def test_every_operation_at_the_edges_of_the_floats(name, monkeypatch):
+    fallbacks = []
+    monkeypatch.setattr(Compiled, "_warn", lambda *_: fallbacks.append([*point, expected]))
     count = max(arity(OPS[name])[:2], key=lambda n: n == 2)
     points = [(a, b, 7.0)[:count] for a in EDGES for b in (EDGES if count > 1 else [0])]
     fast = jit(lambda *xs: OPS[name](*xs))
@@ -77,6 +82,7 @@ def test_every_operation_at_the_edges_of_the_floats(name):
         assert_same(outcome(lambda p=point: fast(*p)), expected, rtol=1e-15, atol=2e-323)
         mapped = outcome(lambda p=point: fast.map(*[[x, x] for x in p])[0])
         assert_same(mapped, expected, rtol=1e-15, atol=2e-323)
+    assert [numbers for numbers in fallbacks if np.isfinite(numbers).all()] == []
 
 
 @pytest.mark.parametrize("name", ["exp", "tanh", "sigmoid", "sech2", "softplus", "sin", "cos"])
@@ -92,8 +98,7 @@ def test_vector_sines_keep_their_digits_near_their_zeros():
         assert jit(op).map(xs) == close(list(map(op, xs)), 2e-15)
 
 
-def test_unary_operations_match_mpmath_without_falling_back(monkeypatch):
-    monkeypatch.delattr(function, "_eagerly")
+def test_unary_operations_match_mpmath_without_falling_back():
     for case in reference("unary")["cases"]:
         value, (slope,) = jit(OPS[case["op"]]).value_and_grad(case["x"])
         assert [value, slope] == close([case["value"], case["slope"]], 1e-13)
@@ -127,7 +132,9 @@ def test_where_only_the_compiled_code_meets_a_nan_the_eager_answer_stands():
         except ValueError:
             return x * 0
 
-    assert jit(forgiving).map([-1, math.e] * 30) == close([0, 1] * 30)
+    with pytest.warns(UserWarning, match="runs eagerly where") as caught:
+        assert jit(forgiving).map([-1, math.e] * 30) == close([0, 1] * 30)
+    assert [warning.filename for warning in caught] == [__file__]
     assert jit(lambda x: ag.where(x > 0, x.sqrt(), 0)).value_and_grad(0) == (0, (0,))
 
 

@@ -1,0 +1,278 @@
+"""One function on many examples: all that `nn` needs of the compiler.
+
+Nothing here is an error of the user's. What cannot be compiled sets `obstacle`, and the caller
+goes on eagerly from where it stands.
+"""
+
+import traceback
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd.compiler.cache import Cache, Compilation
+from autograd.compiler.errors import TraceError, user_line
+from autograd.compiler.layout import NUMBER, Floats, Layout, as_arguments, join, numbers_in, stack
+from autograd.compiler.native.descent import Descent
+from autograd.compiler.native.driver import Sweep
+from autograd.compiler.native.kernel import lanes_for
+from autograd.compiler.native.runner import Runner
+from autograd.compiler.program import Program
+from autograd.compiler.tracing import Trace, trace
+from autograd.compiler.tracing.lowering import lower
+from autograd.compiler.tracing.recorder import Rules
+from autograd.compiler.tracing.slopes import Slopes
+from autograd.compiler.tracing.watch import Watch
+from autograd.core.value import Value
+from autograd.nested import flatten
+
+__all__ = ["Cache", "Indices", "Job", "Mapping", "Program", "Training", "compile_rule"]
+
+type Indices = NDArray[np.int64]
+
+
+class Job:
+    """`f` on the examples in `columns`, one from each. Its `roots` are the user's part of it.
+
+    If it is `keyed`, `f` takes one more number: a first key, plus the example's place in the run.
+
+    With `lock` held, `check` it. If it is not `ready` then, `start` makes it so.
+    """
+
+    def __init__(
+        self,
+        f: Callable[..., Any],
+        roots: tuple[object, ...],
+        columns: Sequence[Sequence[Any]],
+        cache: Cache,
+        key: Hashable,
+        lanes: int,
+        keyed: bool,
+    ) -> None:
+        self.f, self.roots, self.lanes, self.keyed = f, roots, lanes, keyed
+        self.ready, self.obstacle = False, ""
+        self.params: Sequence[Value] = ()
+        try:
+            layouts, self.sources = zip(*map(stack, columns), strict=True)
+        except (TypeError, ValueError, OverflowError) as error:
+            self.obstacle = f"the examples are not numbers of one shape: {error}"
+            self.compiled = Compilation()
+        else:
+            self.layout = Layout(tuple, (), layouts + (NUMBER,) * keyed)
+            self.compiled = cache.get((self.layout, lanes, key), Compilation)
+        self.lock = self.compiled.lock
+
+    def check(self) -> None:
+        """Find out whether the code that was kept still stands."""
+        self.ready = not self.obstacle and self.compiled.stands(*self.roots)
+
+    def start(
+        self, indices: Sequence[int], example: Callable[[int], Any], run: Callable[[int], Any]
+    ) -> list[Any]:
+        """Compile, unless there is an `obstacle`. Return the results of the first few `indices`.
+
+        `run(i)` is `f(*example(i))`, eagerly. So a function that has state never meets a trace:
+        its runs here are those that eager code would have made, and their results count.
+        """
+        compiled, done = self.compiled, list[Any]()
+        for i in indices[:2]:
+            compiled.watch, watch = None, Watch(*self.roots)
+            done.append(watch.run(run, i))
+            change, changed_before = watch.changed_state(), compiled.changed_state
+            compiled.changed_state = bool(change)
+            try:
+                _refuse_chance(watch)
+                if change and changed_before:
+                    raise TraceError(f"it {change}, and compiled code would not")
+                if not change:
+                    self._compile(watch, indices[0], example, run, done[0])
+            except TraceError as error:
+                self.obstacle = str(error)
+            if self.ready or self.obstacle:
+                break
+        return done
+
+    def _compile(
+        self,
+        watch: Watch,
+        i: int,
+        example: Callable[[int], Any],
+        run: Callable[[int], Any],
+        expected: Any,
+    ) -> None:
+        args = example(i)
+        numbers = join([*(matrix[i] for matrix in self.sources), args[len(self.sources) :]])
+        try:
+            found = _trace(watch, self.f, self.layout, numbers, _kinds(args), self.params)
+        finally:
+            if change := watch.changed_state():
+                run(i)  # it stored what was there already, and now has a traced number in its place
+        _refuse_chance(watch)
+        if change or not found.agrees(expected):
+            raise TraceError("it does not do the same each time that it gets the same example")
+        self._build(found, watch)
+        watch.finish(found.recording.size)
+        self.compiled.results, self.compiled.watch, self.ready = found.results, watch, True
+
+    def _build(self, found: Trace, watch: Watch) -> None:
+        self.compiled.update(found.recording, None, lambda p: Runner(p, self.lanes), watch.run)
+
+
+class Mapping(Job):
+    """Finds the result for each example."""
+
+    def __init__(
+        self,
+        f: Callable[..., Any],
+        roots: tuple[object, ...],
+        columns: Sequence[Sequence[Any]],
+        cache: Cache,
+        key: Hashable,
+        keyed: bool = False,
+    ) -> None:
+        lanes = 0 if len(columns[0]) == 1 else lanes_for(len(columns[0]))
+        super().__init__(f, roots, columns, cache, key, lanes, keyed)
+
+    def results(self, eagerly: Callable[[int], Any], first_key: int | None = None) -> Any:
+        """Return the results as one array if they fit in one, else in a list.
+
+        Where a number is not finite, an example is run `eagerly`.
+        """
+        runner, layout = self.compiled.native, self.compiled.results
+        if self.lanes:
+            rows = runner.map(self.sources, lambda i: numbers_in(eagerly(i))[1], first_key)
+        else:
+            rows = runner.run([matrix[0] for matrix in self.sources] + [[first_key]] * self.keyed)
+            rows = numbers_in(eagerly(0))[1] if rows is None else rows
+        count = len(self.sources[0])
+        if layout.parts is None:
+            return rows.reshape(count, *layout.shape)
+        return [as_arguments(layout, row) for row in rows.reshape(count, -1).tolist()]
+
+
+class Training(Job):
+    """Gradient descent on the mean of `f`, or of the first of its results, over batches."""
+
+    def __init__(
+        self,
+        f: Callable[..., Any],
+        roots: tuple[object, ...],
+        columns: Sequence[Sequence[Any]],
+        cache: Cache,
+        key: Hashable,
+        params: Sequence[Value],
+        batch_size: int,
+        keyed: bool = False,
+    ) -> None:
+        key = key, tuple(map(id, params))
+        super().__init__(f, roots, columns, cache, key, lanes_for(batch_size), keyed)
+        self.params, self.batch_size = list(params), batch_size
+
+    @property
+    def descent(self) -> Descent:
+        """The weights and the tape, in native memory."""
+        return self.compiled.native  # type: ignore[no-any-return]
+
+    @property
+    def other_leaves(self) -> list[Value]:
+        """The Values that the loss reads, beside `params`."""
+        return list(self.compiled.program.leaves.values())[len(self.params) :]
+
+    def reads(self, item: object, name: str) -> bool:
+        """Tell whether the model or the loss may read this attribute."""
+        return self.compiled.watch is not None and self.compiled.watch.reads(item, name)
+
+    def _build(self, found: Trace, watch: Watch) -> None:
+        leaves = found.recording.leaves
+        if any(leaf.op for leaf in leaves.values()):
+            raise TraceError(
+                "it uses a Value that was computed outside it, and the gradient must flow on "
+                "through that. Compute it in forward, or detach() it"
+            )
+
+        def derive(slopes: Slopes) -> None:
+            recording, params = slopes.recording, list(leaves)[: len(self.params)]
+            recording.outputs += slopes.gradient(recording.outputs[0], params, recording.input())
+
+        def build(program: Program) -> Descent:
+            return Descent(program, self.params, self.lanes)
+
+        self.compiled.update(found.recording, derive, build, watch.run)
+
+    def sweep(self, order: Indices, first_key: int | None = None) -> Sweep:
+        """Plan to train on the examples in this order, which is of whole epochs."""
+        return self.descent.sweep(self.sources, order, self.batch_size, first_key)
+
+    def gradients(
+        self, batch: Indices, weights: list[float], first_key: int | None = None
+    ) -> tuple[Floats, list[float]] | None:
+        """Find each example's results, and the slopes of the mean loss, if all are finite."""
+        stay = Program()  # a rule that moves no weight
+        stay.inputs = steps, _, weight = [stay.source("input") for _ in range(3)]
+        stay.outputs = [stay.emit("+", steps, stay.constant(1.0)), weight]
+        self.descent.load(stay, 0, [weights])
+        rows = [matrix[batch] for matrix in self.sources]
+        sweep = self.descent.sweep(rows, np.arange(len(batch)), len(batch), first_key)
+        _, failed = self.descent.advance(sweep, 0)
+        return None if failed else (sweep.results, self.descent.gradients())
+
+
+def compile_rule(
+    rule: Callable[..., Any],
+    width: int,
+    rehearse: Callable[[Callable[..., Any]], object] | None = None,
+) -> Program:
+    """Compile an optimizer's rule for a weight and its memory, `width` numbers in all.
+
+    `rehearse(rule)` first works out a real step with it. Raise `TraceError` if that changes state.
+    """
+    watch = Watch(rule)
+
+    def watched(step: Any) -> Any:
+        watch.add(update := rule(step))
+        return update
+
+    def one_step(steps: Any, slope: Any, weight: Any, *memory: Any) -> Any:
+        return steps + 1, *watched(steps + 1)(weight, slope, *memory)
+
+    def refuse_state() -> None:
+        _refuse_chance(watch)
+        if change := watch.changed_state():
+            raise TraceError(f"its rule {change}")
+        for name in "steps", "memory":
+            if watch.reads(getattr(rule, "__self__", None), name):
+                raise TraceError(f"its rule reads `{name}`; use the rule's arguments instead")
+
+    if rehearse:
+        watch.run(rehearse, watched)
+        refuse_state()
+    layout = Layout(tuple, (), (NUMBER,) * (2 + width))
+    found = _trace(watch, one_step, layout, np.ones(2 + width), [int] + [float] * (1 + width))
+    program = lower(found.recording, Rules(watch.run))
+    refuse_state()
+    if len(program.outputs) != 1 + width:
+        raise TraceError(f"its rule must return {width} numbers")
+    return program
+
+
+def _trace(watch: Watch, *arguments: Any) -> Trace:
+    """Trace what ran well on plain numbers, so that any error is the tracing's."""
+    try:
+        return watch.run(trace, *arguments)
+    except TraceError:
+        raise
+    except Exception as error:
+        place = user_line(reversed(list(traceback.walk_tb(error.__traceback__))))
+        raise TraceError(f"{place} fails on Values in place of numbers: {error!r}") from error
+
+
+def _refuse_chance(watch: Watch) -> None:
+    if place := watch.random_draw():
+        raise TraceError(
+            f"{place} draws random numbers. In a model, nn.uniform() and nn.Dropout compile"
+        )
+
+
+def _kinds(example: Any) -> Iterator[type]:
+    return map(type, flatten(example))

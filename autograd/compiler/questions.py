@@ -1,0 +1,109 @@
+"""What a compiled function can be asked: its value, or one of its derivatives.
+
+Each question says how its answer is laid out, what it adds to a recording, and how eager code
+answers it.
+"""
+
+from collections.abc import Callable
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from autograd.compiler.errors import TraceError
+from autograd.compiler.layout import NUMBER, Layout
+from autograd.compiler.tracing.slopes import Slopes
+from autograd.core.derivatives import grad, hessian, jacobian
+from autograd.nested import flatten, is_element, map_nested
+
+
+class NotOneNumber(TraceError, TypeError):
+    """Only a function with a single result has a gradient."""
+
+
+class Question:
+    """The value itself."""
+
+    def layout(self, arguments: Layout, results: Layout) -> Layout:
+        """Lay out the answer."""
+        return results
+
+    def derive(self, arguments: Layout, results: Layout, slopes: Slopes) -> None:
+        """Make the answer the first outputs of the recording."""
+
+    def eagerly(self, f: Callable[..., Any], args: Any) -> Any:
+        """Answer in Values."""
+        return f(*args)
+
+
+class _ValueAndGrad(Question):
+    def layout(self, arguments: Layout, results: Layout) -> Layout:
+        _require_one(results == NUMBER, "value_and_grad")
+        return Layout(tuple, (), (results, arguments))
+
+    def derive(self, arguments: Layout, results: Layout, slopes: Slopes) -> None:
+        recording = slopes.recording
+        recording.outputs += slopes.gradient(recording.outputs[0], recording.inputs)
+
+    def eagerly(self, f: Callable[..., Any], args: Any) -> Any:
+        result = f(*(args := _fresh(args)))
+        _require_one(is_element(result), "value_and_grad")
+        return result, grad(result, args)
+
+
+class _Jacobian(Question):
+    def layout(self, arguments: Layout, results: Layout) -> Layout:
+        return _array(_axes(results) + _axes(_first(arguments)))
+
+    def derive(self, arguments: Layout, results: Layout, slopes: Slopes) -> None:
+        recording = slopes.recording
+        rows = slopes.jacobian(recording.outputs, recording.inputs[: _first(arguments).size])
+        recording.outputs[:0] = chain(*rows)  # the value stays, since it must be finite too
+
+    def eagerly(self, f: Callable[..., Any], args: Any) -> Any:
+        x = _fresh(args[0])
+        return jacobian(f(x, *args[1:]), x)
+
+
+class _Hessian(Question):
+    def layout(self, arguments: Layout, results: Layout) -> Layout:
+        _require_one(results.size == 1, "hessian")
+        return _array(2 * _axes(_first(arguments)))
+
+    def derive(self, arguments: Layout, results: Layout, slopes: Slopes) -> None:
+        recording = slopes.recording
+        rows = slopes.hessian(recording.outputs[0], recording.inputs[: _first(arguments).size])
+        recording.outputs[:0] = chain(*rows)
+
+    def eagerly(self, f: Callable[..., Any], args: Any) -> Any:
+        x = _fresh(args[0])
+        results = flatten(f(x, *args[1:]))
+        _require_one(len(results) == 1, "hessian")
+        return hessian(results[0], x)
+
+
+VALUE, VALUE_AND_GRAD, JACOBIAN, HESSIAN = Question(), _ValueAndGrad(), _Jacobian(), _Hessian()
+
+
+def _fresh(values: Any) -> Any:
+    """Make new nodes, so that a Value passed twice, or also closed over, counts once for each."""
+    return map_nested(lambda x: x * 1.0, values)
+
+
+def _first(arguments: Layout) -> Layout:
+    if not arguments.parts:
+        raise TypeError("a derivative is taken along the first argument, and there is none")
+    return arguments.parts[0]
+
+
+def _axes(layout: Layout) -> tuple[int, ...]:
+    return layout.shape if layout.parts is None else (layout.size,)
+
+
+def _array(shape: tuple[int, ...]) -> Layout:
+    return Layout(np.ndarray, shape) if shape else NUMBER
+
+
+def _require_one(is_one: bool, who: str) -> None:
+    if not is_one:
+        raise NotOneNumber(f"{who} needs a function that returns one number; see jacobian")

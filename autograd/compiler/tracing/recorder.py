@@ -1,0 +1,251 @@
+"""Run a function on real numbers, record what it does, and refuse every way out of the graph."""
+
+import math
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from contextvars import copy_context
+from functools import lru_cache
+from typing import Any, NoReturn
+
+from autograd.compiler.errors import OpaqueOp, TraceError, is_ours, package_of, user_line
+from autograd.compiler.tracing.recording import ONE, ZERO, Recording
+from autograd.core.choosing import Undecided
+from autograd.core.errors import MATH_ERRORS
+from autograd.core.interop import to_float
+from autograd.core.leaves import peek
+from autograd.core.modes import slope_graphs
+from autograd.core.notation import arity
+from autograd.core.observing import OBSERVER, observing
+from autograd.core.op import Op
+from autograd.core.value import Scalar, Value
+from autograd.nested import flatten
+
+MAX_NODES = 2_000_000
+MAX_EDGES = 20_000_000
+
+_CHOOSE = (
+    "Compiled code repeats one fixed graph: stay with Value operations, and choose "
+    "between results with where(a < b, p, q)."
+)
+_LOOK_UP = "Look things up with take(xs, i) in place of xs[i]. A count cannot be an argument."
+_given = Op("given", float, lambda y: ())  # so that an input that a model keeps is no parameter
+_arity = lru_cache(maxsize=512)(arity)
+
+
+def _refuse(action: str, advice: str) -> None:
+    if isinstance(recorder := observing(), Recorder):
+        recorder.refuse(action, advice)
+
+
+class Traced(Value):
+    """A node that was made under trace. The engine sees to `data` and `bool`; this, to the rest."""
+
+    __slots__ = ()
+
+    def __index__(self) -> NoReturn:
+        _refuse("uses a number that is data as an index or a count", _LOOK_UP)
+        raise TypeError("a Value cannot be an index")
+
+    def __float__(self) -> NoReturn:
+        _refuse("turns a Value into a float", "Use the engine's functions in place of math's.")
+        super().__float__()
+
+    def __hash__(self) -> int:
+        # The engine keys its own tables by node. Anyone else may mean the number.
+        if not is_ours(sys._getframe(1).f_globals.get("__name__")):
+            _refuse("looks up a number that is data in a dict or a set", _LOOK_UP)
+        return object.__hash__(self)
+
+
+class _Float(Traced):
+    """An input that eager code gets as a float, so that `isinstance` answers as it does there."""
+
+    __slots__ = ()
+    __class__ = property(lambda _: float)  # type: ignore[assignment]
+
+
+class _Int(Traced):
+    __slots__ = ()
+    __class__ = property(lambda _: int)  # type: ignore[assignment]
+
+
+class Condition(Traced, Undecided):
+    """A comparison under trace: 1 or 0 when the program runs. Like a bool, it has no gradient."""
+
+    __slots__ = ()
+
+    def __and__(self, other: Any) -> Any:
+        return self * other != 0
+
+    def __or__(self, other: Any) -> Any:
+        return self + other != 0
+
+    def __xor__(self, other: Any) -> Any:
+        return self != other
+
+    __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
+
+    def guard(self, branch: Callable[[], Any]) -> Any:
+        return _recorder().guarded(self, branch)
+
+    def require(self) -> bool:
+        _recorder().require(self)
+        return True
+
+
+def _recorder() -> Recorder:
+    recorder = observing()
+    assert isinstance(recorder, Recorder)
+    return recorder
+
+
+@slope_graphs.register
+def _(node: Traced) -> Sequence[Any]:
+    # A rule also computes slopes that nobody wants, and those may fail harmlessly.
+    return _recorder().guarded(0.0, lambda: node.op.slopes(node, node.operands))  # type: ignore[union-attr,no-any-return]
+
+
+class Recorder:
+    """Hears of every node that this thread makes, through `autograd.core.observing`."""
+
+    def __init__(self, leaves: Sequence[Value] = ()) -> None:
+        self.recording = Recording()
+        self.failed = False
+        """Whether eager code would have raised on these numbers. The trace goes on with NaN."""
+        self._refusal: TraceError | None = None
+        self._steps: dict[int, int] = {}  # by id, which is sooner had than a Traced's hash
+        self._nodes: list[Value] = []
+        self._edges = 0
+        self._guard, self._counts = ONE, True  # the guard, and whether it holds on these numbers
+        for leaf in leaves:
+            self.step_of(leaf)
+
+    def run[T](self, f: Callable[..., T], *args: Any) -> T:
+        """Record `f(*args)`. The observer is set in a context of its own, so none is left set."""
+        context = copy_context()
+        context.run(OBSERVER.set, self)
+        try:
+            result = context.run(f, *args)
+        except Exception:
+            if self._refusal is None:
+                raise
+        if self._refusal:  # even if `f` caught it
+            raise self._refusal
+        steps = self.recording.steps
+        for node in self._nodes:
+            if node.op is None:
+                step = self._steps[id(node)]
+                steps[step] = "detach", steps[step][1][:1], ZERO
+        self.recording.outputs = list(map(self.step_of, flatten(result)))
+        return result
+
+    def input(self, number: float, kind: type = Value) -> Value:
+        """Make the node for a number that each call supplies, and eager code gets as a `kind`."""
+        traced = _Float if issubclass(kind, float) else _Int if issubclass(kind, int) else Traced
+        return self._note(traced(number, "", _given), self.recording.input())
+
+    def _note(self, node: Value, step: int) -> Value:
+        self._steps[id(node)] = step
+        self._nodes.append(node)
+        return node
+
+    def step_of(self, x: Any) -> int:
+        """Find the step of a Value or a plain number."""
+        if not isinstance(x, Value):
+            return self.recording.constant(x if type(x) is float else to_float(x))
+        if (step := self._steps.get(id(x))) is None:
+            step = self._steps[id(x)] = self.recording.add("leaf")
+            self.recording.leaves[step] = x
+        return step
+
+    def make(self, op: Op, operands: tuple[Scalar, ...], numbers: tuple[float, ...]) -> Value:
+        """Compute a new node, and record it."""
+        if len(operands) not in _arity(op):
+            raise TypeError(f"{op.name} cannot take {len(operands)} operands")
+        try:
+            number = op.forward(*numbers)
+        except MATH_ERRORS:
+            number, self.failed = math.nan, self.failed or self._counts
+        known = self._steps.get
+        args = tuple([known(id(x)) or self.step_of(x) for x in operands])
+        step = self.recording.add(op, args, self._guard)
+        self._edges += len(args)
+        if step > MAX_NODES or self._edges > MAX_EDGES:
+            self.refuse(
+                f"takes the graph past {MAX_NODES:,} nodes or {MAX_EDGES:,} edges",
+                "Compile a smaller part, such as one example or a stretch of the loop.",
+            )
+        return self._note(Traced(number, "", op, operands, numbers), step)
+
+    def compare(self, test: Callable[[float, float], bool], a: Value, b: Scalar) -> Value:
+        """Record a comparison."""
+        holds = test(peek(a), peek(b) if isinstance(b, Value) else b)
+        step = self.recording.add(test.__name__, (self.step_of(a), self.step_of(b)))
+        return self._note(Condition(1.0 if holds else 0.0, "", _given), step)
+
+    def guarded(self, condition: Scalar, branch: Callable[[], Any]) -> Any:
+        """Record `branch`, whose failures count only where `condition` is not 0."""
+        outer = guard, counts = self._guard, self._counts
+        self._guard = inner = self.step_of(condition)
+        if guard != ONE and inner != ZERO:
+            self._guard = ZERO if guard == ZERO else self.recording.add("*", (guard, inner))
+        self._counts = counts and isinstance(condition, Value) and peek(condition) != 0
+        try:
+            return branch()
+        finally:
+            self._guard, self._counts = outer
+
+    def require(self, condition: Value) -> None:
+        """Record that a run must fail where `condition` is 0."""
+        self.recording.add("require", (self.step_of(condition),), self._guard)
+        self.failed = self.failed or (self._counts and not peek(condition))
+
+    def expose(self, value: Value) -> None:
+        """Refuse to let a number out of the graph."""
+        self.refuse("reads, changes or branches on a Value", _CHOOSE)
+
+    def refuse(self, action: str, advice: str) -> NoReturn:
+        """Raise `TraceError`, and remember it in case the function swallows it."""
+        if self._refusal is None:
+            place = user_line(traceback.walk_stack(sys._getframe()))
+            self._refusal = TraceError(f"{place} {action}. {advice}")
+        raise self._refusal
+
+
+class Rules:
+    """Recordings of an `Op`'s two functions, made once and repeated wherever it is used."""
+
+    def __init__(self, run: Callable[..., Any]) -> None:
+        self._run = run
+        self.of_user: dict[tuple[Op, str, int], Recording] = {}
+        """These may read settings, so they serve for one trace. The engine's serve for good."""
+
+    def get(self, op: Op, part: str, count: int) -> Recording:
+        """Record the "forward" or the "partials" of `op`, as a function of `count` numbers."""
+        if package_of(getattr(op.partials, "__module__", "")) == "autograd":
+            return _built_in_rule(op, part, count)
+        if (key := (op, part, count)) not in self.of_user:
+            self.of_user[key] = self._run(_record_rule, *key)
+        return self.of_user[key]
+
+
+def _record_rule(op: Op, part: str, count: int) -> Recording:
+    recorder = Recorder()
+    xs = [recorder.input(math.nan) for _ in range(count)]  # a rule may not look at its numbers
+    try:
+        if part == "forward":
+            recorder.run(op.forward, *xs)
+        else:
+            recorder.run(op.slopes, xs[0], xs[1:])
+        if recorder.recording.leaves:
+            raise TypeError("it uses a Value that is not among its operands")
+    except Exception as error:
+        raise OpaqueOp(
+            f"the {part} function of {op} does not run on Values; write it in the engine's "
+            f"operations. It failed with: {error}"
+        ) from error
+    return recorder.recording
+
+
+_built_in_rule = lru_cache(maxsize=512)(_record_rule)

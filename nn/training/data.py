@@ -1,0 +1,67 @@
+"""Examples as users give them, converted once, so that eager and compiled code see the same."""
+
+from collections.abc import Sequence
+from math import isfinite
+from typing import Any
+
+lazy import numpy as np
+
+from autograd.nested import flatten
+from nn.shapes import in_order
+
+_PLAIN = frozenset({float, int, bool})
+
+
+def examples(xs: Any, who: str) -> Sequence[Any]:
+    """Read a list, an array, a tensor or a data frame as examples along the first axis."""
+    if type(xs) is not list:
+        if hasattr(xs, "to_numpy") and hasattr(xs, "axes"):
+            xs = _from_pandas(xs)
+        xs = in_order(xs, who)
+        xs = np.asarray(xs) if hasattr(xs, "__array__") else list(xs)
+    return _widened(xs)  # type: ignore[no-any-return]
+
+
+def dataset(xs: Any, ys: Any, who: str) -> tuple[Sequence[Any], Sequence[Any]]:
+    """Read examples and their targets."""
+    xs, ys = examples(xs, who), examples(ys, who)
+    if len(xs) != len(ys) or len(xs) == 0:
+        raise ValueError(f"{who} got {len(xs)} examples and {len(ys)} targets")
+    return xs, ys
+
+
+def example(xs: Sequence[Any], i: int) -> Any:
+    """Pick one example. A lone integer comes as Python's, from an array too."""
+    x = xs[i]
+    return x.item() if getattr(x, "ndim", 1) == 0 and x.dtype.kind == "i" else x
+
+
+def holds_nan(*parts: Any) -> bool:
+    """Tell whether an example holds NaN or infinity."""
+    return any(isinstance(x, float) and not isfinite(x) for x in flatten(parts))
+
+
+def _from_pandas(table: Any) -> Any:
+    """Columns of different types would come as one array of objects, which is slow."""
+    kinds = {dtype.kind for dtype in (table.dtypes if table.ndim == 2 else [table.dtype])}
+    if not kinds <= set("biuf"):
+        return table.to_numpy()
+    if "f" in kinds or table.isna().any(axis=None):
+        return table.to_numpy(dtype=float, na_value=np.nan)
+    return table.to_numpy(dtype=np.int64)
+
+
+def _widened(x: Any) -> Any:
+    """In its own type, a row of bytes or of float32 would overflow or round inside a model."""
+    if type(x) in (list, tuple):
+        return x if _PLAIN.issuperset(map(type, x)) else type(x)(map(_widened, x))
+    if type(x) is dict:
+        return dict(zip(x, map(_widened, x.values())))
+    if not hasattr(x, "__array__") or hasattr(x, "to_numpy"):
+        return x
+    array = x if type(x) is np.ndarray else np.asarray(in_order(x, "an example"))
+    if array.dtype.kind not in "biuf":
+        return x
+    fits = array.dtype.kind != "f" and (array.dtype != np.uint64 or (array < 2**63).all())
+    array = array.astype(np.int64 if fits else float, copy=False)
+    return array if array.ndim else array.item()
