@@ -29,6 +29,7 @@ _CHOOSE = (
     "between results with where(a < b, p, q)."
 )
 _LOOK_UP = "Look things up with take(xs, i) in place of xs[i]. A count cannot be an argument."
+_ENGINE = ("autograd", "math", "_operator", "builtins", "functools")
 _given = Op("given", float, lambda y: ())  # so that an input that a model keeps is no parameter
 _arity = lru_cache(maxsize=512)(arity)
 
@@ -213,6 +214,12 @@ class Recorder:
         raise self._refusal
 
 
+def is_built_in(op: Op) -> bool:
+    """Tell the engine's own operations, which read no settings, from a user's."""
+    modules = (getattr(f, "__module__", None) for f in (op.partials, op.forward))
+    return all(package_of(module) in _ENGINE for module in modules)
+
+
 class Rules:
     """Recordings of an `Op`'s two functions, made once and repeated wherever it is used."""
 
@@ -223,7 +230,7 @@ class Rules:
 
     def get(self, op: Op, part: str, count: int) -> Recording:
         """Record the "forward" or the "partials" of `op`, as a function of `count` numbers."""
-        if package_of(getattr(op.partials, "__module__", "")) == "autograd":
+        if is_built_in(op):
             return _built_in_rule(op, part, count)
         if (key := (op, part, count)) not in self.of_user:
             self.of_user[key] = self._run(_record_rule, *key)

@@ -31,7 +31,9 @@ import numpy as np
 from autograd.compiler.errors import package_of, user_line
 from autograd.compiler.tracing import chance, monitor, snapshot
 from autograd.compiler.tracing.origins import OUTSIDE, Origin, names_in, origin_of
+from autograd.compiler.tracing.recorder import is_built_in
 from autograd.compiler.tracing.snapshot import ABSENT, Snapshot
+from autograd.core.op import OPS, Op
 from autograd.core.value import Value
 
 
@@ -88,7 +90,8 @@ class Watch:
         self._queue: deque[tuple[Any, str]] = deque()
         self._allowance = _ALLOWANCE
         self._too_large: list[tuple[Any, str]] = []
-        self.add(*roots)
+        if roots:  # a row that the user has added is reached as a method, with no name of its own
+            self.add(*roots, *[op for op in OPS.values() if not is_built_in(op)])
 
     def add(self, *roots: object) -> None:
         """Watch these too."""
@@ -214,7 +217,7 @@ class Watch:
         return origin
 
     def _visit(self, item: Any, kind: type, name: str) -> None:
-        if issubclass(kind, _INERT):
+        if issubclass(kind, _INERT) or (kind is Op and is_built_in(item)):
             return
         if issubclass(kind, type):
             self._visit_class(item, name)
@@ -231,7 +234,7 @@ class Watch:
         elif issubclass(kind, ContextVar):  # what these two hold depends on who asks
             self._copy(snapshot.answers, partial(item.get, ABSENT), name)
         elif item is os.environ:
-            self._copy(snapshot.entries, item._data, name)
+            self._copy(snapshot.entries, vars(item)["_data"], name)
         elif issubclass(kind, weakref.ref):
             self._copy(snapshot.answers, item, name)
         elif issubclass(kind, io.IOBase) and not item.closed and not item.readable():
