@@ -90,9 +90,6 @@ def compare_predict(case, count):
 
 
 if __name__ == "__main__":
-    from autograd.compiler.native import (
-        unrolled,  # here, so that a cold start has still to load llvmlite
-    )
 
     header("Work", "µs per call", "Speed against peers")
     peers = with_casadi() | {"JAX's scan": ode_gradient(True)}
