@@ -13,17 +13,18 @@ from autograd.files import write_whole
 from autograd.nested import flatten
 from autograd.viz import notebook
 from autograd.viz.diagram import diagram
-from autograd.viz.folding import Folding, check_level, fold
+from autograd.viz.folding import check_level, fold
 from autograd.viz.graph import Graph, require_value
 from autograd.viz.passes import Descent, Update, forward_steps
 from autograd.viz.picture import Place
-from autograd.viz.player import frame, page
-from autograd.viz.player.recording import record
+from autograd.viz.player.page import frame, page
+from autograd.viz.player.slides import slides
+from autograd.viz.player.story import Story
 from autograd.viz.tables import backward_table, forward_table, update_table
 from autograd.viz.text import counted
 
 PREVIEW = 60
-MOST_PLAYED = 50_000
+MOST_PLAYED, MOST_PASSES = 50_000, 32
 
 
 class Steps(notebook.Viewable, Sequence[Step]):
@@ -66,33 +67,35 @@ class Steps(notebook.Viewable, Sequence[Step]):
         return self._text(PREVIEW)
 
     def save(self, path: Place) -> None:
-        """Write the player as one HTML file that works offline."""
-        if Path(path).suffix.lower() not in (".html", ".htm"):
-            raise ValueError(f"cannot save {path}: end its name with .html")
-        html = page(record(self._fold(), self._steps), self._title)
-        write_whole(path, html.encode())
+        """Write the player as one `.html` file that works offline, or slides as a `.pdf`."""
+        ending = Path(path).suffix.lower()
+        if ending not in (".html", ".htm", ".pdf"):
+            raise ValueError(
+                f"cannot save {path}: end its name with .html for the player, or .pdf for slides"
+            )
+        write_whole(path, (slides if ending == ".pdf" else page)(self._story(), self._title))
 
     def _as_view(self) -> notebook.View:
         try:
-            folding = self._fold()
-            recording = record(folding, self._steps)
+            story = self._story()
+            html = frame(story, self._title)
         except (ValueError, RuntimeError) as refusal:
             return notebook.View(f"No player: {refusal}\n\n{self!r}")
-        html = frame(page(recording, self._title), self._title, recording["height"])
-        return notebook.View(repr(self), html, diagram(folding, self._graph.grads)._as_view().svg)
+        still = diagram(story.folding, self._graph.grads)._as_view().svg
+        return notebook.View(repr(self), html, still)
 
     @property
     def _title(self) -> str:
         way = "forward to" if self._along else "back from"
         return f"{counted(len(self), 'step')} {way} {self._graph.names[self._graph.root]}"
 
-    def _fold(self) -> Folding:
+    def _story(self) -> Story:
         if len(self) > MOST_PLAYED:
             raise ValueError(
                 f"this pass has {len(self):,} steps and the player holds {MOST_PLAYED:,}: step "
                 "through one example or a smaller model, or use draw(y) or explain(y, x)"
             )
-        return fold(self._graph, self._level)
+        return Story(fold(self._graph, self._level), self._along, self._descent)
 
     def _text(self, most: int | None) -> str:
         graph = self._graph
@@ -135,6 +138,11 @@ def steps(
         raise ValueError("give update or forward, not both: the update follows a backward pass")
     graph = Graph(y)
     along = [] if forward is None else _in_graph(graph, _values(forward, "forward"), "forward")
+    if len(along) > MOST_PASSES:
+        raise ValueError(
+            f"forward names {len(along):,} Values, each of which needs a pass, and the most is "
+            f"{MOST_PASSES}: name fewer, or use the one backward pass of steps(y)"
+        )
     descent = None if update is None else Descent(graph, _weights(graph, update), _rate(lr))
     return Steps(graph, level, along, descent)
 

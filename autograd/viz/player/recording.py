@@ -1,101 +1,124 @@
-"""Everything that the player shows, as plain data: the layout, and each number as text."""
+"""A story as plain data for `web/timeline.js`, whose types describe each table.
 
-import json
-from collections.abc import Iterable, Sequence
+Rows refer to each other by index, with -1 for none. All text is kept once, in the list of words.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import pairwise
+from string.templatelib import Template
 from typing import Any
 
-from autograd.core.edges import Step
 from autograd.core.value import Value
-from autograd.viz.cards import Card, cards, note, span
-from autograd.viz.diagram import CELL, TILE, diagram, fault_message
-from autograd.viz.folding import Box, Folding
-from autograd.viz.formulas import as_factor, in_numbers, in_symbols, with_rules
-from autograd.viz.graph import Graph
-from autograd.viz.palette import common_shade, largest, shade
-from autograd.viz.text import brief
+from autograd.viz.cards import note
+from autograd.viz.diagram import changed_message
+from autograd.viz.player.figures import Figure, factor, figure
+from autograd.viz.player.narration import Question, partner
+from autograd.viz.player.scene import Scene
+from autograd.viz.player.story import Frame, Story
 
-POINTS_PER_INCH = 72
+NO_QUESTION = Question(t"", t"", 0.0, 0.0)
 
 
-def record(folding: Folding, steps: Sequence[Step]) -> dict[str, Any]:
-    """Gather the data for `timeline.js`. Nodes, boxes and links refer to each other by index."""
-    graph = folding.graph
-    nodes, boxes, links = _indices(graph.nodes), _indices(folding.boxes), _indices(folding.links)
-    scale = largest(graph.grads.values())
-    layout, faces = _layout(folding), cards(folding)
+class Index[T: Hashable](dict[T, int]):
+    """Numbers each thing as it is first looked up."""
+
+    def __missing__(self, key: T) -> int:
+        self[key] = len(self)
+        return self[key]
+
+
+def record(story: Story, scene: Scene) -> dict[str, Any]:
+    """Gather all that the player shows."""
+    folding, graph, naming, ids = story.folding, story.graph, story.naming, scene.ids
+    words, links = Index[Figure | str | int](), {link: i for i, link in enumerate(folding.links)}
+    boxes = {box: i for i, box in enumerate(folding.boxes)}
+
+    def link(node: Value, operand: Value, position: int) -> int:
+        return links.get(folding.link(node, operand, position), -1)
+
+    def node_row(x: Value) -> list[int]:
+        texts = naming.names[x], naming.term(x), naming.formulas.get(x, "")
+        return [*(words[text] for text in texts), boxes[folding.box_of[x]], ids[naming.faces[x]]]
+
+    def frame_row(frame: Frame) -> list[int]:
+        row = [ids[frame.node], frame.works, frame.speech.fault, -1, -1]
+        if question := frame.speech.question:
+            row[-2:] = words[figure(question.answer)], words[f"{question.slack:.1e}"]
+        return row
+
+    def step_rows() -> Iterator[list[int]]:
+        for i, frame in enumerate(story.frames):
+            if step := frame.step:
+                other = partner(step)
+                numbers = factor(step.upstream), factor(step.local), figure(step.contribution)
+                ends = ids[step.operand], ids[other] if isinstance(other, Value) else -1
+                edge = link(step.node, step.operand, step.position)
+                yield [i, *ends, edge, *(words[x] for x in numbers)]
+
+    edges = (
+        (ids[node], ids[x], link(node, x, position))
+        for node in graph.nodes
+        for position, x in enumerate(node.operands)
+        if isinstance(x, Value)
+    )
+    readings = (
+        (i, ids[subject], words[now.value], words[now.slope], words[f"{now.age} {now.stage}"])
+        for i, frame in enumerate(story.frames)
+        for subject, now in frame.changes.items()
+    )
     return {
-        **layout,
-        "boxes": [
-            place | _describe(box, face, graph, nodes, scale)
-            for (box, face), place in zip(faces.items(), layout["boxes"], strict=True)
+        "svg": scene.svg(),
+        "width": scene.width,
+        "height": scene.height,
+        "note": f"{changed_message(graph)} {note(folding, story.cards.values())}".strip(),
+        "phases": [
+            {"name": phase.name, "length": len(phase.frames)}
+            | {"seed": ids[phase.slopes.seed], "forward": phase.slopes.forward}
+            for phase in story.phases
         ],
-        "nodes": {
-            "name": [graph.names[x] for x in nodes],
-            "value": [brief(graph.values[x]) for x in nodes],
-            "symbols": [in_symbols(x, graph.names) if x.op else "" for x in nodes],
-            "numbers": [in_numbers(x, graph.values) if x.op else "" for x in nodes],
-            "box": [boxes[folding.box_of[x]] for x in nodes],
-        },
-        "steps": {
-            "node": [nodes[step.node] for step in steps],
-            "operand": [nodes[step.operand] for step in steps],
-            "link": [links.get(folding.link(s.node, s.operand, s.position)) for s in steps],
-            "rule": [as_factor(rule) for _, rule in with_rules(steps, graph.names)],
-            "local": [brief(step.local) for step in steps],
-            "contribution": [brief(step.contribution) for step in steps],
-            "tint": [shade(step.contribution, scale) for step in steps],
-            "total": [brief(step.total) for step in steps],
-            "shade": [shade(step.total, scale) for step in steps],
-        },
-        "seed": {"total": brief(graph.grads[graph.root]), "shade": shade(1.0, scale)},
-        "fault": graph.fault and {"node": nodes[graph.fault[0]], "message": fault_message(graph)},
-        "note": note(folding, faces.values()),
-        "cell": [side + 1 for side in CELL],  # with the gap between two cells
-        "tile": [side + 1 for side in TILE],
+        "nodes": _columns(map(node_row, graph.nodes)),
+        "edges": _columns(edges),
+        "frames": _columns(map(frame_row, story.frames)),
+        "steps": _columns(step_rows()),
+        "readings": _columns(readings),
+        **_lines(story.frames, words),
+        "words": [word.text if isinstance(word, Figure) else text_of(word) for word in words],
+        "exact": [x.exact if isinstance(x, Figure) and x.exact != x.text else "" for x in words],
     }
 
 
-def _indices(items: Iterable[Any]) -> dict[Any, int]:
-    return {item: i for i, item in enumerate(items)}
+def text_of(word: str | int) -> str:
+    """Write a field of a line that is not a `Figure`."""
+    return word if isinstance(word, str) else f"{word:,}"
 
 
-def _describe(
-    box: Box, face: Card, graph: Graph, nodes: dict[Value, int], scale: float
-) -> dict[str, Any]:
-    grads = [graph.grads[x] for x in box.shown]
-    return face._asdict() | {
-        "grid": [[None if x is None else nodes[x] for x in row] for row in face.grid],
-        "shown": [nodes[x] for x in box.shown],
-        "values": span([graph.values[x] for x in box.shown]),
-        "grads": span(grads),
-        "shade": common_shade(grads, scale),
-    }
+def _lines(frames: Iterable[Frame], words: Index[Figure | str | int]) -> dict[str, Any]:
+    """Sort the lines by their wording, which leaves a table of fields for each wording."""
+    wordings = Index[tuple[tuple[str, ...], tuple[str, ...]]]()
+    fields: dict[int, list[list[int]]] = {}
 
+    def add(line: Template) -> int:
+        wording = wordings[line.strings, tuple([x.format_spec for x in line.interpolations])]
+        fields.setdefault(wording, []).append([words[x] for x in line.values])
+        return wording
 
-def _layout(folding: Folding) -> dict[str, Any]:
-    """Ask Graphviz where the boxes and links go, and turn its y axis to point down."""
-    found = json.loads(diagram(folding, folding.graph.grads, captioned=False).pipe("json0"))
-    _, _, width, height = map(float, found["bb"].split(","))
-
-    def point(text: str) -> tuple[float, float]:
-        x, y = map(float, text.split(","))
-        return round(x, 1), round(height - y, 1)
-
-    def place(box: dict[str, str]) -> dict[str, float]:
-        x, y = point(box["pos"])
-        w, h = (round(float(box[side]) * POINTS_PER_INCH) for side in ("width", "height"))
-        return {"x": round(x - w / 2, 1), "y": round(y - h / 2, 1), "width": w, "height": h}
-
-    def path(link: dict[str, str]) -> str:
-        # Graphviz gives the arrow's tip after "e,", and then the points of a Bézier spline.
-        tip, start, *curve = ["{:g} {:g}".format(*point(p)) for p in link["pos"][2:].split()]
-        return f"M{start}C{' '.join(curve)}L{tip}"
-
-    boxes = sorted(found["objects"], key=lambda box: int(box["name"]))
-    links = sorted(found.get("edges", []), key=lambda link: int(link["id"].removeprefix("link")))
+    lines = [
+        list(map(add, (*frame.speech[:3], *(frame.speech.question or NO_QUESTION)[:2])))
+        for frame in frames
+    ]
     return {
-        "width": width,
-        "height": height,
-        "boxes": list(map(place, boxes)),
-        "links": list(map(path, links)),
+        "lines": _columns(lines),
+        "wordings": [
+            {"strings": strings, "roles": roles, "fields": _columns(fields[i])}
+            for (strings, roles), i in wordings.items()
+        ],
     }
+
+
+def _columns(rows: Iterable[Sequence[int]]) -> list[list[int]]:
+    """Give a table column by column, and as differences, which pack far smaller.
+
+    >>> _columns([(10, 7), (11, 7), (12, 7)])
+    [[10, 1, 1], [7, 0, 0]]
+    """
+    return [[b - a for a, b in pairwise((0, *column))] for column in zip(*rows)]
