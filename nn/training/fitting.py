@@ -101,7 +101,7 @@ def fit(
 def predict(model: Any, xs: Any, *, jit: bool = True) -> Any:
     """Return the model's output for each example as plain numbers: an array if `xs` is one."""
     xs = examples(xs, "predict")
-    outputs = _Engine("predict", jit and len(xs) > 0).apply(model, xs)
+    outputs = _Engine("predict", jit and len(xs) > 0).outputs(model, xs)
     if type(xs) is list:
         return outputs if type(outputs) is list else outputs.tolist()
     if type(outputs) is list:
@@ -129,24 +129,30 @@ class _Engine:
             self._warned = True
             warnings.warn(f"{self.name} {problem}", skip_file_prefixes=OUR_FILES, stacklevel=2)
 
-    def apply(self, f: Callable[..., Any], *data: Sequence[Any]) -> Any:
-        """Return the numbers that `f` gives for each example."""
-
-        def eagerly(i: int) -> Any:
-            result = f(*[example(xs, i) for xs in data])
-            return map_nested(lambda y: y.data if isinstance(y, Value) else y, result)
-
+    def apply(
+        self, f: Callable[..., Any], data: list[Sequence[Any]], eagerly: Callable[[int], Any]
+    ) -> Any:
+        """Return `eagerly(i)`, the numbers that `f` gives for example `i`, for each example."""
         if self.jit:
             return compiled.apply(f, data, eagerly, self.warn)
         return list(map(eagerly, range(len(data[0]))))
 
+    def outputs(self, model: Callable[[Any], Any], xs: Sequence[Any]) -> Any:
+        def eagerly(i: int) -> Any:
+            result = model(example(xs, i))
+            return map_nested(lambda y: y.data if isinstance(y, Value) else y, result)
+
+        return self.apply(model, [xs], eagerly)
+
     def mean_loss(self, objective: ExampleLoss, xs: Sequence[Any], ys: Sequence[Any]) -> float:
-        losses = self.apply(objective, xs, ys)
-        score = mean(losses) if type(losses) is list else float((losses / len(losses)).sum())
-        for i in range(0 if isfinite(score) else len(xs)):
-            if not isfinite(losses[i]) and holds_nan(xs[i], ys[i]):
+        def eagerly(i: int) -> float:
+            loss = objective(example(xs, i), example(ys, i)).data
+            if not isfinite(loss) and holds_nan(xs[i], ys[i]):
                 raise BadExample(f"Example {i} of the validation set holds NaN or infinity.")
-        return score
+            return loss
+
+        losses = self.apply(objective, [xs, ys], eagerly)
+        return mean(losses) if type(losses) is list else float((losses / len(losses)).sum())
 
 
 @contextmanager

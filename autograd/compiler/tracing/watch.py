@@ -183,6 +183,10 @@ class Watch:
         name = getattr(callee, "__name__", None)
         if name in _READS_BY_NAME or (name == "hasattr" and type(first) is types.ModuleType):
             self._read_whole(first if owner is sys.modules["builtins"] else owner)
+        elif name in ("format", "format_map") and type(owner) is str:
+            if re.search(r"\{[^}:]*\.", owner):  # as in "{0.rate}"
+                self._follow_all()
+                self._explore()
         elif chance.is_draw(callee, owner):
             if self._draw is None and not _is_importing(frame):
                 self._draw = user_line(traceback.walk_stack(frame))
@@ -235,6 +239,8 @@ class Watch:
             self._copy(snapshot.answers, partial(item.get, ABSENT), name)
         elif item is os.environ:
             self._copy(snapshot.entries, vars(item)["_data"], name)
+        elif kind in weakref.ProxyTypes:
+            self._cannot_watch(name)
         elif issubclass(kind, weakref.ref):
             self._copy(snapshot.answers, item, name)
         elif issubclass(kind, io.IOBase) and not item.closed and not item.readable():
@@ -290,6 +296,9 @@ class Watch:
             self._follow(held.values(), name)
         else:
             self._offer(item, held)
+        if issubclass(kind, types.SimpleNamespace):  # whose `==` and `repr` read it with no names
+            parts = [x for x in held.values() if type(x) in _CONTAINERS and len(x) <= _SMALL]
+            self._follow(parts + [x for x in held.values() if type(x) is kind], name)
 
     def _attributes_of(self, item: Any, kind: type, name: str) -> dict[str, Any]:
         held = {}
