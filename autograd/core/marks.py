@@ -58,7 +58,7 @@ class Call:
             node = Value(op.forward(*numbers), "", op, operands, numbers)
         except MATH_ERRORS as error:
             raise undefined(op, operands, numbers, error) from None
-        node._mark = self
+        node._mark = self  # type: ignore[attr-defined]
         return node
 
     def expose(self, value: Value) -> None:
@@ -183,7 +183,8 @@ def _label(xs: Any, start: str, array: Array) -> None:
     for x, label in zip(row, _labels(start, len(row))):
         if isinstance(x, Value):
             mark = getattr(x, "_mark", None)
-            x.label, x._mark = label, (mark[0] if type(mark) is tuple else mark, array)
+            made = mark[0] if type(mark) is tuple else mark
+            x.label, x._mark = label, (made, array)  # type: ignore[attr-defined]
         elif not is_element(x):
             _label(x, f"{label[:-1]},", array)
 

@@ -132,7 +132,7 @@ def _many(count: int, noun: str) -> str:
     return f"about 10^{round(math.log10(count))} {noun}s"  # too many digits to read, or to print
 
 
-_LATEX_SIGNS = {"\\": r"{\backslash}", "^": r"{\hat{\ }}", "~": r"{\sim}"}
+_LATEX_SIGNS = {"\\": r"{\backslash}", "^": r"\text{ˆ}", "~": r"{\sim}"}
 _LATEX_SIGNS |= {sign: "\\" + sign for sign in "{}_$%&#"} | {sign: f"{{{sign}}}" for sign in "<>|"}
 # pdfLaTeX has no letters for these, but it has commands.
 _LATEX_SIGNS |= {"−": "{-}", "…": r"{\ldots}", "∂": r"{\partial}", "∇": r"{\nabla}"}

@@ -138,6 +138,9 @@ def _tiles[T](grid: list[list[T | None]], fill: Callable[[T], str]) -> str:
     """Draw a grid with a colour for each cell."""
     side = max(3, min(TILE[0] + 1, WIDEST_TILES // max(len(grid), len(grid[0]))))
     gap = int(side > 6)
-    tile = {"width": side - gap, "height": side - gap}
-    rows = [[cell(fill="" if x is None else fill(x), **tile) for x in row] for row in grid]
+    size = side - gap
+    rows = [
+        [cell("", "" if x is None else fill(x), width=size, height=size) for x in row]
+        for row in grid
+    ]
     return table(rows, gap, 0, (len(grid[0]) * side + gap, len(grid) * side + gap))

@@ -103,25 +103,25 @@ class _Layers:
         elements = self.records.elements
         copies: dict[tuple[str, bool, Hashable], list[Value]] = defaultdict(list)
         for node in nodes:
-            name, index, copy = elements.get(node) or Element(family(str(node.label)), (), node)
-            copies[name, bool(index), copy].append(node)
-        alike: dict[Hashable, dict[tuple[Value, ...], int]] = defaultdict(dict)
-        for (name, is_array, _), members in copies.items():
-            stage = _common(set(map(self.stage, members)))
-            alike[name, is_array, stage][tuple(members)] = max(map(self.moment, members))
-        for (name, is_array, stage), found in alike.items():  # type: ignore[misc]
-            if stage and stage.is_closed:  # its steps are one box already
-                found = dict.fromkeys(sorted(found, key=found.__getitem__), 0)
-            for run in runs(dict(sorted(found.items(), key=lambda item: self.time(item[0][0])))):
+            place = elements.get(node) or Element(family(str(node.label)), (), node)
+            copies[place.name, bool(place.index), place.copy].append(node)
+        alike: dict[tuple[str, bool, Stage | None], dict[tuple[Value, ...], int]] = defaultdict(
+            dict
+        )
+        for (name, is_array, _), copy in sorted(copies.items(), key=lambda item: _time(item[0][2])):
+            stage = _common(set(map(self.stage, copy)))
+            is_one_box = stage and stage.is_closed
+            alike[name, is_array, stage][tuple(copy)] = (
+                0 if is_one_box else max(map(self.moment, copy))
+            )
+        for (name, is_array, stage), found in alike.items():
+            for run in runs(found):
                 key = object()
-                # In a stretch of steps, the rows are numbered as its steps are.
-                whole = stage and len(stage.run.members) == len(run.members)
-                rows = stage.run._replace(members=run.members) if whole else run
-                for members, row in rows.rows().items():
+                rows = (stage.run if stage and run.steps == 1 else run).rows(len(run.members))
+                for members, row in zip(run.members, rows):
                     for x in members:
-                        box = self.show(
-                            key, stage, x, row + elements[x].index if is_array else None
-                        )
+                        index = row + elements[x].index if is_array else None
+                        box = self.show(key, stage, x, index)
                 if is_array:
                     box.title, box.maker = name, run.when("step")
 
@@ -129,10 +129,6 @@ class _Layers:
         """Give a node's depth. A leaf counts as deep as the first node that uses it."""
         users = self.graph.users[node]
         return self.depth[node] if node.op or not users else min(map(self.depth.__getitem__, users))
-
-    def time(self, node: Value) -> int:
-        place = self.records.elements.get(node)
-        return place.copy.time if place and isinstance(place.copy, Array) else 0
 
     def add_results(self) -> None:
         """Give a box to what each stage returns."""
@@ -275,8 +271,13 @@ class _Layers:
                 frames[stage] = Frame(title, frames[stage])
         for box, stage in self.stage_of.items():
             box.frame = frames[stage]
-            if stage and not box.calls and box.title == part_name(stage.part):
+            is_result = stage and box is self.made.get((stage, ""))
+            if is_result and not box.calls and len(box.shown) > 1:
                 box.title = "result"  # the frame has the name, or else it is the model's
+
+
+def _time(copy: Hashable) -> int:
+    return copy.time if isinstance(copy, Array) else 0
 
 
 def _common(found: set[Stage | None]) -> Stage | None:

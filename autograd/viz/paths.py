@@ -79,7 +79,7 @@ class Explanation:
         return as_text(self)
 
     def _repr_latex_(self) -> str:
-        return f"$\\displaystyle {as_latex(self)}$"
+        return f"$\\displaystyle {as_latex(self)}$".replace("\n", " ")
 
 
 def explain(y: Value, x: Value, paths: int = 5) -> Explanation:

@@ -18,7 +18,7 @@ class Element(NamedTuple):
     """A node's place in an array."""
 
     name: str
-    index: Index
+    index: Index  # type: ignore[assignment]
     copy: Hashable = None
     """Tells apart the arrays that have one name."""
 
@@ -67,7 +67,7 @@ class Records:
 
     def _follow_edges(self, users: Mapping[Value, Sequence[Value]], roots: set[Value]) -> None:
         """Find where nodes cross the border of a call, and look up their places there."""
-        chains = {call: list(self.around(call)) for call in self.calls} | {None: []}
+        chains = {call: list(self.around(call)) for call in [None, *self.calls]}
         returned = {call: _places(call.returned) for call in self.calls}
         given = {call: _places(call.given) for call in self.calls}
         for node, used_by in users.items():

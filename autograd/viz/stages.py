@@ -13,6 +13,7 @@ from typing import NamedTuple
 from autograd.core.marks import Call, Part
 from autograd.core.value import Value
 from autograd.viz.graph import Graph
+from autograd.viz.records import Index
 
 MOST_STEPS = 6
 
@@ -31,12 +32,10 @@ class Run[T](NamedTuple):
             return f"{noun}s {self.first:,}–{self.last:,}"
         return f"{noun} {self.first:,}" if self.steps > 1 else ""
 
-    def rows(self) -> dict[T, tuple[int, ...]]:
-        """Give each member the start of an index: its step if it has one to itself."""
-        if len(self.members) == 1:
-            return {self.members[0]: ()}
-        start = self.first if len(self.members) == self.last - self.first + 1 else 0
-        return {member: (i,) for i, member in enumerate(self.members, start)}
+    def rows(self, count: int) -> list[Index]:
+        """Start the indices of `count` stacked arrays: with their steps, if each has its own."""
+        start = self.first if count == self.last - self.first + 1 else 0
+        return [(start + i,) for i in range(count)] if count > 1 else [()]
 
 
 def runs[T](depths: Mapping[T, int]) -> Iterator[Run[T]]:
@@ -76,9 +75,9 @@ class Stage:
     """Whether only its results are in sight."""
 
     @cached_property
-    def rows(self) -> dict[Call, tuple[int, ...]]:
+    def rows(self) -> dict[Call, Index]:
         """Where each call's values go, when they are stacked in one box."""
-        return self.run.rows()
+        return dict(zip(self.run.members, self.run.rows(len(self.run.members))))
 
 
 def stages(graph: Graph, depth: Mapping[Value, int], closed: Container[Call]) -> dict[Call, Stage]:

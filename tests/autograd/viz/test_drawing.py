@@ -3,7 +3,8 @@ import math
 import graphviz
 import pytest
 
-from autograd import Value, dot, draw
+import nn
+from autograd import Value, dot, draw, group, named
 from autograd.viz.palette import LIGHT
 from tests.autograd.viz import graphs
 from tests.autograd.viz.graphs import AWKWARD_LABELS, all_text, boxes, groups, texts
@@ -87,3 +88,66 @@ def test_too_large_a_graph_is_refused_with_the_way_out():
     for y in (graphs.chain(200_000)[0], dot([Value(1.0)] * 250_001, [1.0] * 250_001)):
         with pytest.raises(ValueError, match=r"200,000 values with 500,000 .* Draw one example"):
             draw(y)
+
+
+def test_a_picture_says_that_a_leaf_has_changed_since():
+    v = two_two_two()
+    assert "changed" not in all_text(draw(v["E"]))
+    v["E"].backward()
+    nn.SGD([v["w1"], v["w5"]], lr=0.5).step()
+    assert "w5 and 1 other have changed since this was computed" in all_text(draw(v["E"]))
+
+
+def test_several_results_share_one_picture():
+    x = Value(2.0, "x")
+    found = boxes(draw([(x * x).named("a"), 1.0, {"k": (x - 2).sqrt().named("b")}]))
+    assert {"x", "a", "b"} <= set(found)
+    assert marked(draw([x * x, (x - 2).sqrt().named("b")])) == ["b"]
+
+
+@pytest.mark.parametrize("y", [[], [1.0], "y", [Value(1.0), "y"]], ids=str)
+def test_what_holds_no_values_is_refused(y):
+    with pytest.raises(TypeError, match="needs a Value"):
+        draw(y)
+
+
+def test_each_arrow_can_carry_its_slope_through_what_is_folded():
+    a, b = Value(2.0, "a"), Value(5.0, "b")
+
+    def slopes(y, level):
+        return sorted(texts(g)[0].strip() for g in groups(draw(y, level, slopes=True), "edge"))
+
+    assert slopes(a / b, "value") == ["0.2", "−0.08"]
+    assert slopes(a * a, "value") == ["2", "2"]
+    assert slopes((a * a * b + a).named("y"), "label") == ["21", "4"]
+
+
+def test_boxes_can_be_shaded_by_value():
+    y = Value(-4.0, "a") * Value(0.25, "b")
+    y.backward()
+    fills = [
+        [part.get("fill") for part in box.iter(f"{graphs.SVG}polygon")]
+        for box in groups(draw(y, color="value"), "node")
+    ]
+    assert sorted(fills) == sorted([[LIGHT["below8"]], [LIGHT["above1"]], [LIGHT["below2"]]])
+    with pytest.raises(ValueError, match="'gradient' or 'value'; got 'red'"):
+        draw(y, color="red")
+
+
+def test_a_long_chain_wraps_to_fit_a_window_in_reading_order():
+    y = Value(0.5, "h0")
+    for i in range(1, 18):
+        y = y.sin().named(f"h{i}")
+    nodes = {texts(g)[0]: g.find(f"{graphs.SVG}text") for g in groups(draw(y), "node")}
+    places = [(float(nodes[f"h{i}"].get("y")), float(nodes[f"h{i}"].get("x"))) for i in range(18)]
+    assert max(x for _, x in places) < 1150
+    assert places[-1][0] > places[0][0] + 50
+
+
+@pytest.mark.parametrize("name", [" ".join(AWKWARD_LABELS[k::4]) for k in range(4)])
+def test_the_names_of_arrays_and_groups_show_as_typed(name):
+    with group(name):
+        inner = named([x * 2 for x in named([Value(1.0), Value(2.0)], "x")], name)
+        y = inner[0] * inner[1]
+    picture = draw(y)
+    assert name in boxes(picture) and texts(groups(picture, "cluster")[0]) == [name]

@@ -1,4 +1,4 @@
-"""The pictures in a real JupyterLab: freshly run, and reopened without trust."""
+"""The pictures in a real JupyterLab: freshly run, reopened with and without trust, exported."""
 
 import json
 import os
@@ -12,6 +12,8 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
+from tests.helpers import close
+
 CELLS = [
     "from autograd import Value, draw, explain, steps\n"
     "x = Value(3.0, label='x')\n"
@@ -20,6 +22,8 @@ CELLS = [
     "w = Value(0.5, label='</iframe>\\'\"&amp;')\nsteps(w.sigmoid().named('out'))",
     "y.backward()\ndraw(y)",
     r"a = Value(2.0, label=r'w_{1}^\nabla$%<b>')" "\nexplain((a * a).named('E_1'), a)",
+    "for i in range(17):\n    x = (x.sin() + a).named(f'h{i}')\ndraw(x, 'label')",
+    "import nn\nnn.History([1.0, 0.5, 0.3])",
 ]
 PATIENCE = 60_000
 
@@ -62,7 +66,7 @@ def open_notebook(browser, server, notebook, name):
     home, info = server
     nbformat.write(notebook, home / name)
     # Playwright would otherwise force its own colour scheme on every frame.
-    page = browser.new_page(viewport={"width": 1300, "height": 2400}, color_scheme="null")
+    page = browser.new_page(viewport={"width": 1366, "height": 3400}, color_scheme="null")
     page.set_default_timeout(PATIENCE)
     page.hosts, page.problems = set(), []
     page.on("request", lambda request: page.hosts.add(urlsplit(request.url).hostname))
@@ -94,6 +98,7 @@ def fresh(browser, server):
     )
     command(page, "notebook:run-all-cells")
     page.wait_for_selector("mjx-container")
+    page.wait_for_selector("img[alt^=History]")
     command(page, "docmanager:save")
     return page
 
@@ -128,7 +133,7 @@ def test_two_players_step_apart_and_keep_their_keys_from_jupyter(fresh):
 
 def test_a_fresh_notebook_has_no_warning_no_duplicate_and_no_outside_request(fresh):
     expect(fresh.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
-    expect(fresh.locator(".jp-OutputArea img:visible")).to_have_count(1)  # the one from draw
+    expect(fresh.locator(".jp-OutputArea img:visible")).to_have_count(3)  # none from steps
     assert fresh.problems == []
     assert fresh.hosts - {None} == {"127.0.0.1"}
 
@@ -146,14 +151,37 @@ def test_the_player_follows_jupyters_theme(fresh):
         expect(body).to_have_css("background-color", colour, timeout=PATIENCE)
 
 
-def test_an_untrusted_notebook_shows_the_pictures_and_the_steps(untrusted):
-    pictures = untrusted.locator(".jp-OutputArea img:visible")
-    expect(pictures).to_have_count(3)
-    expect(untrusted.locator(".jp-OutputArea iframe")).to_have_count(0)
-    assert all(
-        picture.evaluate("img => img.decode().then(() => img.naturalWidth)")
-        for picture in pictures.all()
+def test_a_wide_picture_scrolls_rather_than_shrink_its_numbers(fresh):
+    picture = fresh.locator("img[alt*='graph of 36 values']")
+    shown, natural = picture.evaluate("img => [img.width, img.naturalWidth]")
+    assert shown > 1366 and 12 * 4 / 3 * shown / natural >= 11.9  # 12 pt, in pixels
+    assert picture.evaluate("img => (img.parentNode.scrollLeft = 300, img.parentNode.scrollLeft)")
+
+
+def scales_of_stills(page):
+    pictures = page.locator(".jp-OutputArea img:visible")
+    expect(pictures).to_have_count(5)
+    expect(page.locator(".jp-OutputArea :is(iframe, pre)")).to_have_count(0)
+    widths = "img => img.decode().then(() => img.width / img.naturalWidth)"
+    return [picture.evaluate(widths) for picture in pictures.all()]
+
+
+def test_an_untrusted_notebook_shows_each_still_picture(untrusted):
+    assert scales_of_stills(untrusted) == close([0.75] * 5, rel=0.02)  # the wide one scrolls
+
+
+def test_the_html_export_shows_each_still_picture(browser, server, fresh):
+    url, token = server[1]["url"], server[1]["token"]
+    exported = fresh.request.get(
+        f"{url}nbconvert/html/fresh.ipynb?sanitize_html=true&token={token}"
     )
-    tables = untrusted.locator(".jp-OutputArea pre:visible")
-    expect(tables.first).to_contain_text("2 y x x 1 × 3 = 3 6")
-    expect(tables.last).to_contain_text("</iframe>'\"&amp;")
+    page = browser.new_page()
+    page.route("**/*", lambda route: route.abort())  # the page would fetch MathJax
+    page.set_content(exported.text())
+    assert min(scales_of_stills(page)) > 0
+
+
+def test_a_trusted_notebook_reopens_with_its_players(fresh):
+    fresh.reload()
+    expect(fresh.locator(".jp-OutputArea iframe")).to_have_count(2, timeout=PATIENCE)
+    expect(players(fresh)[0].locator(".box")).to_have_count(2)

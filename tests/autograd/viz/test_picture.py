@@ -2,6 +2,7 @@ import os
 import sys
 from pathlib import Path
 
+import graphviz
 import pytest
 
 from autograd import draw
@@ -62,3 +63,42 @@ def test_an_unknown_format_writes_nothing():
     with pytest.raises(ValueError, match="unknown format 'docx'"):
         draw(square()).render(outfile="y.docx")
     assert os.listdir() == []
+
+
+def test_a_renderer_and_a_formatter_go_into_the_name_and_the_file():
+    path = draw(square()).render("y", format="svg", renderer="cairo", formatter="cairo")
+    assert path == "y.cairo.cairo.svg"
+    assert "glyph" in Path(path).read_text("utf-8")  # cairo draws text as outlines
+    assert draw(square()).pipe("png", "cairo").startswith(SIGNATURES["png"])
+    with pytest.raises(graphviz.RequiredArgumentError):
+        draw(square()).pipe(formatter="cairo")
+    with pytest.raises(ValueError, match="unknown renderer 'crayon'"):
+        draw(square()).pipe(renderer="crayon")
+
+
+def test_the_source_and_the_result_may_each_go_in_a_new_folder():
+    draw(square()).render("sources/y.gv", outfile="slides/y.svg")
+    assert sorted(map(str, Path().glob("*/*"))) == [
+        str(Path("slides/y.svg")),
+        str(Path("sources/y.gv")),
+    ]
+
+
+def test_the_result_replaces_its_source_or_an_old_file_only_when_allowed():
+    drawn = draw(square())
+    with pytest.raises(ValueError, match="overwrite_source=True"):
+        drawn.render("y.svg", outfile="y.svg")
+    assert os.listdir() == []
+    drawn.render("y.svg", outfile="y.svg", overwrite_source=True)
+    with pytest.raises(graphviz.FileExistsError):
+        drawn.render(outfile="y.svg", raise_if_result_exists=True)
+    assert os.listdir() == ["y.svg"] and Path("y.svg").read_bytes().startswith(SIGNATURES["svg"])
+
+
+def test_positions_can_be_kept_as_given():
+    drawn = picture.Picture(engine="neato")
+    drawn.node("a", pos="0,0")
+    drawn.node("b", pos="720,0")
+    lines = drawn.pipe("plain", neato_no_op=2, encoding="ascii").splitlines()
+    a, b = (float(line.split()[2]) for line in lines if line.startswith("node"))
+    assert b - a == 10  # inches
