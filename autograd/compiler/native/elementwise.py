@@ -6,7 +6,7 @@ from functools import cache, partial, reduce
 
 from autograd.compiler.native.emit import DOUBLE, INT, Expr, choose, pack
 from autograd.compiler.native.functions import VECTOR_FORMS
-from autograd.compiler.native.kernel import Machine
+from autograd.compiler.native.kernel import Machine, not_finite
 from autograd.compiler.native.libm import c_function
 from autograd.core.op import OPS
 
@@ -22,11 +22,11 @@ def _from_math(name: str, *xs: Expr) -> Expr:
     if x.lanes == 1 or name not in VECTOR_FORMS:
         return each_lane()
     form, declines = VECTOR_FORMS[name]
-    y = form(x)
+    y = form(*xs)
     if declines is None:
         return y
     # Lane by lane, so that an example's result never depends on its neighbours.
-    declined = declines(x)
+    declined = declines(*xs)
     return choose(declined.any(), lambda: declined.pick(each_lane(), y), lambda: y)
 
 
@@ -120,7 +120,7 @@ def run_formula(m: Machine, formula: Formula) -> None:
         for op, args, stored in formula:
             xs = list(map(value, args))
             if op == "check":
-                y = doubt = xs[0].multiply_add(0.0, doubt)  # NaN unless it is finite
+                y = doubt = doubt | not_finite(xs[0])
             else:
                 y = _OPERATIONS.get(op, partial(_from_math, op))(*xs)
             values.append(y)
@@ -128,6 +128,6 @@ def run_formula(m: Machine, formula: Formula) -> None:
                 rows.at(results[next(written)]).store(y)
         return [doubt]
 
-    (doubt,) = m.each_block(run, m.zeros)
+    (doubt,) = m.each_block(run, not_finite(m.zeros))
     if any(op == "check" for op, _, _ in formula):
-        m.fail_on_nan(doubt)
+        m.fail_on(doubt)

@@ -16,7 +16,7 @@ from autograd.compiler.native.emit import (
     vector,
     vector_width,
 )
-from autograd.compiler.native.kernel import Machine
+from autograd.compiler.native.kernel import Machine, not_finite
 
 
 class Examples[T](NamedTuple):
@@ -38,7 +38,7 @@ class Examples[T](NamedTuple):
 def load(m: Machine, with_shares: bool) -> None:
     """Fill the first rows: the sources' columns, then each example's key and share of its batch."""
     examples: Examples[Expr] = read_fields(Examples, m.frame.examples.pointer())
-    position, count = m.frame.position, m.frame.count
+    position, count, stride = m.frame.position, m.frame.count, m.frame.stride
     lane_numbers = pack([count.like(i) for i in range(m.lanes)], m.lanes)
 
     def example(i: Expr) -> Expr:
@@ -49,19 +49,18 @@ def load(m: Machine, with_shares: bool) -> None:
     def load_source(s: Expr, first: Expr) -> list[Expr]:
         entry = examples.sources.pointer().at(2 * s)
         matrix, columns = entry.load(INT).pointer(), entry.at(1).load(INT)
-        is_one_run = examples.order.equals(0) & columns.equals(1)
+        # A lone column, taken as it stands, is in rows already.
+        ready = (examples.order.equals(0) & columns.equals(1)).pick(count / m.lanes, 0)
+        run, rows = matrix.at(position), m.rows.at(first)
+        repeat(ready, lambda n: rows.at(n * stride).store(run.at(n * m.lanes).load(m.row)))
 
-        def load_block(rows: Expr, done: Expr) -> list[Expr]:
-            either(
-                is_one_run & (done + m.lanes <= count),
-                lambda: rows.at(first).store(matrix.at(position + done).load(m.row)),
-                lambda: _transpose(
-                    m, lambda i: matrix.at(example(done + i) * columns), columns, rows.at(first)
-                ),
-            )
-            return [done + m.lanes]
+        def gather(n: Expr) -> None:
+            def start_of(lane: Expr) -> Expr:
+                return matrix.at(example((ready + n) * m.lanes + lane) * columns)
 
-        m.each_block(load_block, count.like(0))
+            _transpose(m, start_of, columns, rows.at((ready + n) * stride))
+
+        repeat(m.frame.blocks - ready, gather)
         return [first + columns * m.lanes]
 
     (after,) = repeat(examples.source_count, load_source, count.like(0))
@@ -117,23 +116,21 @@ def store(m: Machine, strict: bool) -> None:
     width = m.number()
     outputs = m.numbers(width)
 
-    def store_block(rows: Expr, done: Expr, doubt: Expr) -> list[Expr]:
-        results = examples.results.pointer().at((m.frame.position + done) * width)
-        count = (m.frame.count - done).at_most(m.lanes)
+    results, stride = examples.results.pointer().at(m.frame.position * width), m.frame.stride
+    ready = width.equals(1).pick(m.frame.count / m.lanes, 0)
+    row = m.rows.at(outputs[0])
+    repeat(ready, lambda n: results.at(n * m.lanes).store(row.at(n * stride).load(m.row)))
 
-        def store_lane(i: Expr) -> None:
-            lane, target = rows.at(i), results.at(i * width)
-            repeat(width, lambda j: target.at(j).store(lane.at(outputs[j]).load()))
+    def store_example(n: Expr) -> None:
+        i = ready * m.lanes + n
+        lane, target = m.rows.at(i / m.lanes * stride + i % m.lanes), results.at(i * width)
+        repeat(width, lambda j: target.at(j).store(lane.at(outputs[j]).load()))
 
-        def check(j: Expr, doubt: Expr) -> list[Expr]:
-            return [doubt + rows.at(outputs[j]).load(m.row) * 0.0]
+    repeat(m.frame.count - ready * m.lanes, store_example)
 
-        either(
-            width.equals(1) & count.equals(m.lanes),
-            lambda: results.store(rows.at(outputs[0]).load(m.row)),
-            lambda: repeat(count, store_lane),
-        )
-        return [done + m.lanes, *(repeat(width, check, doubt) if strict else [doubt])]
+    def check(j: Expr, doubt: Expr) -> list[Expr]:
+        place = outputs[j]
+        return m.each_block(lambda rows, doubt: [doubt | not_finite(rows.at(place).load(m.row))], doubt)
 
-    _, doubt = m.each_block(store_block, width.like(0), m.zeros)
-    m.fail_on_nan(doubt)
+    if strict:
+        m.fail_on(*repeat(width, check, not_finite(m.zeros)))

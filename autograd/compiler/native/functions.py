@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from autograd.compiler.native.emit import DOUBLE, INT, Expr
+from autograd.compiler.native.emit import DOUBLE, INT, Expr, choose
 
 # ln 2 and π/2 in parts. All but the last end in zero bits, so their whole multiples are exact.
 _LN2 = 0.6931471803691238, 1.9082149292705877e-10
@@ -93,10 +93,26 @@ def _log1p(x: Expr) -> Expr:
     return (_log(rounded) + (x - (rounded - 1.0)) / rounded).call("llvm.copysign", x)
 
 
-type Form = Callable[[Expr], Expr]
+def _power(a: Expr, b: Expr) -> Expr:
+    """Multiply out a small power, by the bits of twice its exponent."""
+    halves, y = _bits(abs(b).multiply_add(2.0, _ROUNDER)), a.like(1.0)
+    for bit, factor in (2, a), (4, square := a * a), (8, square * square):
+        y *= (halves & bit).equals(0).pick(a.like(1.0), factor)
+    has_root = (halves & 1).differs(0)
+    y = choose(has_root.any(), lambda: has_root.pick(y * a.call("llvm.sqrt"), y), lambda: y)
+    return choose((b < 0.0).any(), lambda: (b < 0.0).pick(1.0 / y, y), lambda: y)
+
+
+def _is_other_power(a: Expr, b: Expr) -> Expr:
+    is_small = (abs(b) < 8.0) & (b.multiply_add(2.0, _ROUNDER) - _ROUNDER).equals(b + b)
+    return ~(is_small & (abs(a) < 1e30) & ((abs(a) > 1e-30) | _bits(a).equals(0)))
+
+
+type Form = Callable[..., Expr]
 
 VECTOR_FORMS: dict[str, tuple[Form, Form | None]] = {
     "exp": (_exp, lambda x: (abs(x) > 708.0) & (x >= -746.0)),
+    "**": (_power, _is_other_power),
     "tanh": (_tanh, None),
     "sin": (partial(_sine, 0), lambda x: abs(x) > 1e5),
     "cos": (partial(_sine, 1), lambda x: abs(x) > 1e5),

@@ -107,9 +107,14 @@ class Machine:
 
         return repeat(self.frame.blocks, step, self.rows, *state)[1:]
 
-    def fail_on_nan(self, x: Expr) -> None:
-        """Stop the tape after this instruction if any lane of `x` is NaN."""
-        self.failed = x.differs(x).any()
+    def fail_on(self, doubt: Expr) -> None:
+        """Stop the tape after this instruction if any lane of `doubt` is not 0."""
+        self.failed = doubt.differs(0).any()
+
+
+def not_finite(x: Expr) -> Expr:
+    """Give bits that are 0 in each lane where `x` is finite. They are cheap to gather with `|`."""
+    return (x - x).cast("bitcast", INT)
 
 
 def _write(kind: Kind, lanes: int, *arguments: Expr) -> Expr:

@@ -101,7 +101,7 @@ class Tape:
         """Choose how many blocks each instruction runs on: as many as stay in the cache."""
         if self.lanes == 1:
             return 1
-        return max(min(_CACHE // (self.rows_size + 1), 32), 1)
+        return max(min(_CACHE // (self.rows_size + 1), 64), 1)
 
     def adopt(self, program: Program) -> None:
         """Take the constants and leaves of a program that is the `same_as` this tape's."""

@@ -147,6 +147,11 @@ class Slopes:
                     if branch in moving:
                         send(branch, self._total([gate, taken]), upstream, ONE)
             else:
+                # In training (where there is a scale) a gate ends at the first weight, or each
+                # weight would need its own. A NaN that it would have hidden only fails the step.
+                is_plain = scale != ONE and steps[step][2] <= ONE
+                if gate != ONE and is_plain and not self.recording.leaves.keys().isdisjoint(args):
+                    upstream, gate = self._through(upstream, gate), ONE
                 for operand, slope in zip(args, slopes):
                     if operand not in moving:
                         continue
