@@ -15,6 +15,17 @@ class Figure(NamedTuple):
     exact: str = ""
 
 
+type Field = Figure | str | int
+"""What may stand in a line of narration. An `int` is a count."""
+
+
+def text_of(field: Field) -> str:
+    """Write a field in its short form."""
+    if isinstance(field, Figure):
+        return field.text
+    return field if isinstance(field, str) else f"{field:,}"
+
+
 def digits_of(x: float, digits: int) -> str:
     """Write `x` to so many digits, or for `EXACT`, to as many as tell it from its neighbours.
 
@@ -37,6 +48,7 @@ def figure(x: float, digits: int = SHORT) -> Figure:
     return Figure(digits_of(x, digits), digits_of(x, EXACT))
 
 
+@lru_cache(maxsize=4096)
 def factor(x: float, digits: int = SHORT) -> Figure:
     """Write a number that follows a sign such as × or +."""
     text, exact = found = figure(x, digits)

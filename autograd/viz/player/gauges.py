@@ -14,6 +14,7 @@ type Subject = Value | Box
 """A box of several values has a gauge of its own, which shows their range."""
 
 BLANK = Figure("")
+MOST_CHARACTERS = 10
 
 
 class Reading(NamedTuple):
@@ -47,7 +48,9 @@ class Gauges:
         box, is_new = self._box_of.get(node), node in self._values
         age = "fresh" if is_new else "born"
         self._values[node] = x
-        self._show(node, value=figure(x, PRECISE if is_new and not box else SHORT), age=age)
+        # A small step shows only in the later digits, for which a box of one value may have room.
+        has_room = is_new and not box and len(figure(x, PRECISE).text) <= MOST_CHARACTERS
+        self._show(node, value=figure(x, PRECISE if has_room else SHORT), age=age)
         if box and self._completes(box, node):
             self._show(box, value=_range([self._values[x] for x in box.shown]), age=age)
 

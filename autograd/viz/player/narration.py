@@ -81,6 +81,7 @@ class Narrator:
         self._graph, self._naming, self._names = graph, naming, naming.names
         self._root, self._inputs = naming.names[graph.root], [x for x in graph.nodes if not x.op]
         self._first_fault: Template | None = None
+        self._value_fault: Template | None = None
         self._slope, self._given = cache(self._write_slope), cache(self._write_given)
 
     def opening(self) -> Speech:
@@ -88,7 +89,9 @@ class Narrator:
         heading, equation = t"Forward pass", t"Only the inputs have values so far."
         for x in self._inputs:
             if not isfinite(self._graph.values[x]):
-                return self._fault(heading, equation, t"The input {self._names[x]} is not finite.")
+                why = t"The input {self._names[x]} is not finite."
+                self._value_fault = why
+                return self._fault(heading, equation, why)
         return Speech(heading, equation, t"Each step computes one more, up to {self._root}.")
 
     def operation(self, node: Value, i: int, count: int) -> Speech:
@@ -97,7 +100,9 @@ class Narrator:
         heading = t"Forward pass, operation {i} of {count}{self._naming.place(node)}"
         equation = t"{definition} = {in_numbers(node, node.numbers)} = {figure(y):result}"
         if not isfinite(y):
-            return self._fault(heading, equation, self._bad_value(node, node.numbers))
+            why = self._bad_value(node, node.numbers)
+            self._value_fault = self._value_fault or why
+            return self._fault(heading, equation, why)
         if _is_long(node):  # not every term is shown, so nobody could work it out
             return Speech(heading, equation)
         asked = t"{definition} = {in_numbers(node, node.numbers, PRECISE)} = {'':blank}"
@@ -110,7 +115,8 @@ class Narrator:
         equation = t"{self._slope(current, current.seed)} = {figure(1.0):result}"
         remark = t"{name} changes one for one with itself. "
         if current.forward:
-            self._first_fault = None  # what spoils one pass may lie off the way of the next
+            # A bad value spoils every pass, but a bad slope only those that meet it.
+            self._first_fault = self._value_fault
             remark += t"Whatever does not depend on it has a slope of 0."
             return Speech(t"Forward mode along {name}", equation, remark)
         return Speech(t"Backward pass", equation, remark + t"Every other gradient starts at 0.")

@@ -3,115 +3,132 @@
 Rows refer to each other by index, with -1 for none. All text is kept once, in the list of words.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from operator import sub
 from string.templatelib import Template
 from typing import Any
 
+from autograd.core.edges import Step
 from autograd.core.value import Value
 from autograd.viz.cards import note
 from autograd.viz.diagram import changed_message
-from autograd.viz.player.figures import Figure, factor, figure
-from autograd.viz.player.narration import Question, partner
+from autograd.viz.player.figures import Field, Figure, factor, figure, text_of
+from autograd.viz.player.narration import partner
 from autograd.viz.player.scene import Scene
 from autograd.viz.player.story import Frame, Story
 
-NO_QUESTION = Question(t"", t"", 0.0, 0.0)
+type Row = tuple[int, ...]
 
 
-class Index[T: Hashable](dict[T, int]):
+class Numbering[T: Hashable](dict[T, int]):
     """Numbers each thing as it is first looked up."""
 
     def __missing__(self, key: T) -> int:
-        self[key] = len(self)
-        return self[key]
+        self[key] = number = len(self)
+        return number
+
+
+class Recorder:
+    """Fills the tables, frame by frame."""
+
+    def __init__(self, story: Story, scene: Scene) -> None:
+        self._story, self._ids = story, scene.ids
+        self._links = {link: i for i, link in enumerate(story.folding.links)}
+        self._words = Numbering[Field]()
+        self._wordings = Numbering[tuple[tuple[str, ...], tuple[str, ...]]]()
+        self._fields: dict[int, list[Row]] = defaultdict(list)
+        names = "nodes", "edges", "frames", "lines", "steps", "readings"
+        self._tables: dict[str, list[Row]] = {name: [] for name in names}
+
+    @property
+    def length(self) -> int:
+        """How many frames there are so far."""
+        return len(self._tables["frames"])
+
+    def add_graph(self) -> None:
+        """Record the nodes and the edges."""
+        folding, naming, ids = self._story.folding, self._story.naming, self._ids
+        boxes = {box: i for i, box in enumerate(folding.boxes)}
+        for node in folding.graph.nodes:
+            texts = self._spell(
+                naming.names[node], naming.term(node), naming.formulas.get(node, "")
+            )
+            place = boxes[folding.box_of[node]], ids[naming.faces[node]]
+            self._tables["nodes"].append((*texts, *place))
+            self._tables["edges"] += [
+                (ids[node], ids[x], self._link(node, x, position))
+                for position, x in enumerate(node.operands)
+                if isinstance(x, Value)
+            ]
+
+    def add_frame(self, frame: Frame) -> None:
+        """Record the next frame."""
+        tables, speech, i = self._tables, frame.speech, self.length
+        asked = t"", t""
+        marking: Row = -1, -1
+        if question := speech.question:
+            asked = question.equation, question.remark
+            marking = self._spell(figure(question.answer), f"{question.slack:.1e}")
+        tables["frames"].append((self._ids[frame.node], frame.works, speech.fault, *marking))
+        tables["lines"].append(tuple(map(self._add_line, (*speech[:3], *asked))))
+        if frame.step:
+            tables["steps"].append((i, *self._step(frame.step)))
+        for subject, (value, age, slope, stage) in frame.changes.items():
+            reading = self._spell(value, slope, f"{age} {stage}")
+            tables["readings"].append((i, self._ids[subject], *reading))
+
+    def tables(self) -> dict[str, Any]:
+        """Give all that has been recorded."""
+        return {name: _columns(rows) for name, rows in self._tables.items()} | {
+            "wordings": [
+                {"strings": strings, "roles": roles, "fields": _columns(self._fields[i])}
+                for (strings, roles), i in self._wordings.items()
+            ],
+            "words": list(map(text_of, self._words)),
+            "exact": [
+                x.exact if type(x) is Figure and x.exact != x.text else "" for x in self._words
+            ],
+        }
+
+    def _spell(self, *fields: Field) -> Row:
+        return tuple(map(self._words.__getitem__, fields))
+
+    def _link(self, node: Value, operand: Value, position: int) -> int:
+        return self._links.get(self._story.folding.link(node, operand, position), -1)
+
+    def _step(self, step: Step) -> Row:
+        other = partner(step)
+        return (
+            self._ids[step.operand],
+            self._ids[other] if isinstance(other, Value) else -1,
+            self._link(step.node, step.operand, step.position),
+            *self._spell(factor(step.upstream), factor(step.local), figure(step.contribution)),
+        )
+
+    def _add_line(self, line: Template) -> int:
+        """File a line's fields under its wording, which many lines share."""
+        wording = self._wordings[line.strings, tuple([x.format_spec for x in line.interpolations])]
+        self._fields[wording].append(self._spell(*line.values))
+        return wording
 
 
 def record(story: Story, scene: Scene) -> dict[str, Any]:
     """Gather all that the player shows."""
-    folding, graph, naming, ids = story.folding, story.graph, story.naming, scene.ids
-    words, links = Index[Figure | str | int](), {link: i for i, link in enumerate(folding.links)}
-    boxes = {box: i for i, box in enumerate(folding.boxes)}
-
-    def link(node: Value, operand: Value, position: int) -> int:
-        return links.get(folding.link(node, operand, position), -1)
-
-    def node_row(x: Value) -> list[int]:
-        texts = naming.names[x], naming.term(x), naming.formulas.get(x, "")
-        return [*(words[text] for text in texts), boxes[folding.box_of[x]], ids[naming.faces[x]]]
-
-    def frame_row(frame: Frame) -> list[int]:
-        row = [ids[frame.node], frame.works, frame.speech.fault, -1, -1]
-        if question := frame.speech.question:
-            row[-2:] = words[figure(question.answer)], words[f"{question.slack:.1e}"]
-        return row
-
-    def step_rows() -> Iterator[list[int]]:
-        for i, frame in enumerate(story.frames):
-            if step := frame.step:
-                other = partner(step)
-                numbers = factor(step.upstream), factor(step.local), figure(step.contribution)
-                ends = ids[step.operand], ids[other] if isinstance(other, Value) else -1
-                edge = link(step.node, step.operand, step.position)
-                yield [i, *ends, edge, *(words[x] for x in numbers)]
-
-    edges = (
-        (ids[node], ids[x], link(node, x, position))
-        for node in graph.nodes
-        for position, x in enumerate(node.operands)
-        if isinstance(x, Value)
-    )
-    readings = (
-        (i, ids[subject], words[now.value], words[now.slope], words[f"{now.age} {now.stage}"])
-        for i, frame in enumerate(story.frames)
-        for subject, now in frame.changes.items()
-    )
-    return {
+    recorder, phases = Recorder(story, scene), []
+    recorder.add_graph()
+    for (name, (seed, forward)), frames in story.tell():
+        start = recorder.length
+        phases.append({"name": name, "start": start, "seed": scene.ids[seed], "forward": forward})
+        for frame in frames:
+            recorder.add_frame(frame)
+    notes = changed_message(story.graph), note(story.folding, story.cards.values())
+    return recorder.tables() | {
         "svg": scene.svg(),
         "width": scene.width,
         "height": scene.height,
-        "note": f"{changed_message(graph)} {note(folding, story.cards.values())}".strip(),
-        "phases": [
-            {"name": phase.name, "length": len(phase.frames)}
-            | {"seed": ids[phase.slopes.seed], "forward": phase.slopes.forward}
-            for phase in story.phases
-        ],
-        "nodes": _columns(map(node_row, graph.nodes)),
-        "edges": _columns(edges),
-        "frames": _columns(map(frame_row, story.frames)),
-        "steps": _columns(step_rows()),
-        "readings": _columns(readings),
-        **_lines(story.frames, words),
-        "words": [word.text if isinstance(word, Figure) else text_of(word) for word in words],
-        "exact": [x.exact if isinstance(x, Figure) and x.exact != x.text else "" for x in words],
-    }
-
-
-def text_of(word: str | int) -> str:
-    """Write a field of a line that is not a `Figure`."""
-    return word if isinstance(word, str) else f"{word:,}"
-
-
-def _lines(frames: Iterable[Frame], words: Index[Figure | str | int]) -> dict[str, Any]:
-    """Sort the lines by their wording, which leaves a table of fields for each wording."""
-    wordings = Index[tuple[tuple[str, ...], tuple[str, ...]]]()
-    fields: dict[int, list[list[int]]] = {}
-
-    def add(line: Template) -> int:
-        wording = wordings[line.strings, tuple([x.format_spec for x in line.interpolations])]
-        fields.setdefault(wording, []).append([words[x] for x in line.values])
-        return wording
-
-    lines = [
-        list(map(add, (*frame.speech[:3], *(frame.speech.question or NO_QUESTION)[:2])))
-        for frame in frames
-    ]
-    return {
-        "lines": _columns(lines),
-        "wordings": [
-            {"strings": strings, "roles": roles, "fields": _columns(fields[i])}
-            for (strings, roles), i in wordings.items()
-        ],
+        "note": " ".join(filter(None, notes)),
+        "phases": phases,
     }
 
 
@@ -121,4 +138,4 @@ def _columns(rows: Iterable[Sequence[int]]) -> list[list[int]]:
     >>> _columns([(10, 7), (11, 7), (12, 7)])
     [[10, 1, 1], [7, 0, 0]]
     """
-    return [[b - a for a, b in pairwise((0, *column))] for column in zip(*rows)]
+    return [list(map(sub, column, (0, *column))) for column in zip(*rows)]

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from html import escape
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ POINTS_PER_INCH = 72
 CELL, TILE = (66, 32), (12, 12)
 TITLE_HEIGHT, DETAIL_HEIGHT, ROWS_HEIGHT, PADDING = 24, 16, 38, 6
 HEADING_HEIGHT, LETTER_WIDTH = 14, 7
-ONE_NUMBER_WIDTH, RANGE_WIDTH = 116, 172
+ONE_NUMBER_WIDTH, RANGE_WIDTH = 122, 172
 
 MARKERS = (
     '<marker id="tip" viewBox="0 0 8 6" refX="8" refY="3" markerWidth="8" markerHeight="6" '
@@ -37,13 +37,17 @@ class Rect(NamedTuple):
     width: float
     height: float
 
+    def overlaps(self, other: Rect) -> bool:
+        """Tell whether the two have any point in common."""
+        return all(-other[i + 2] < other[i] - self[i] < self[i + 2] for i in (0, 1))
+
 
 class Scene:
     """The layout of a story's picture, which stays the same from the first frame to the last."""
 
     def __init__(self, story: Story) -> None:
         self._cards, self._names = story.cards, story.naming.names
-        self._slope_key = "slope" if story.phases[0].slopes.forward else "grad"
+        self._slope_key = "slope" if story.forward else "grad"
         subjects: list[Subject] = [*story.graph.nodes, *story.folding.boxes]
         self.ids = {subject: i for i, subject in enumerate(subjects)}
 
@@ -67,13 +71,15 @@ class Scene:
         readings: Mapping[Subject, Reading] = frozendict(),
         marks: Mapping[Subject, str] = frozendict(),
         lit: str = "",
-        in_view: Callable[[Rect], bool] = lambda _: True,
+        view: Rect | None = None,
     ) -> str:
         """Draw the picture with these `readings`, classes as in `marks`, and `lit` on top."""
         readings, marks = defaultdict(Reading, readings), defaultdict(str, marks)
         links = "".join(f'<path d="{path}"/>' for path in self.paths.values())
         boxes = "".join(
-            self._box(box, readings, marks) for box, place in self.places.items() if in_view(place)
+            self._box(box, readings, marks)
+            for box, place in self.places.items()
+            if view is None or view.overlaps(place)
         )
         layers = f'<g id="links">{links}</g><g id="boxes">{boxes}</g><g id="lit">{lit}</g>'
         return MARKERS + self._frames + layers

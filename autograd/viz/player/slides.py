@@ -2,21 +2,22 @@
 
 import json
 import re
+from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from importlib.util import find_spec
+from itertools import islice
 from string.templatelib import Template
 
 lazy import typst
 
 from autograd.core.value import Value
 from autograd.viz.palette import FONT, LIGHT
-from autograd.viz.player.figures import Figure
+from autograd.viz.player.figures import text_of
 from autograd.viz.player.gauges import Reading, Subject
 from autograd.viz.player.narration import partner
 from autograd.viz.player.page import scene_style
-from autograd.viz.player.recording import text_of
 from autograd.viz.player.scene import Rect, Scene
-from autograd.viz.player.story import Frame, Story
+from autograd.viz.player.story import Frame, Phase, Story
 
 MOST_PAGES = 1_000
 # The room for the picture on a page, in points, and how far the picture may be scaled to fit it.
@@ -26,46 +27,47 @@ SMALLEST_SCALE, CLOSE_UP, LARGEST_SCALE = 0.75, 1.0, 1.8
 
 def slides(story: Story, title: str) -> bytes:
     """Typeset the story. Its text reaches Typst as data, so a label is never read as markup."""
-    if len(story.frames) > MOST_PAGES:
+    told = ((phase, frame) for phase, frames in story.tell() for frame in frames)
+    frames = list(islice(told, MOST_PAGES + 1))
+    if len(frames) > MOST_PAGES:
         raise ValueError(
-            f"these slides would have {len(story.frames):,} pages, and the most is {MOST_PAGES:,}: "
-            "step through a smaller graph, or save the player as .html"
+            f"these slides would have more than {MOST_PAGES:,} pages: step through a smaller "
+            "graph, or save the player as .html"
         )
     if not find_spec("typst"):
         raise ImportError(
             'slides need Typst: in your clone of stepgrad, run pip install ".[slides]"'
         )
-    scene, pages = Scene(story), []
-    style = re.sub(r"var\(--(\w+)\)", lambda name: LIGHT.get(name[1], FONT), scene_style())
-    readings: dict[Subject, Reading] = {}
-    view = None
-    for phase in story.phases:
-        for frame in phase.frames:
-            readings |= frame.changes
-            marks, speech = _marks(story, frame), frame.speech
-            step, ends = frame.step, phase.slopes
-            wanted = [partner(step), ends.source(step), ends.target(step)] if step else [frame.node]
-            boxes = [story.folding.box_of[x] for x in wanted if isinstance(x, Value)]
-            view = _view(scene, [scene.places[box] for box in boxes], view)
-            lit = _lit(story, scene, frame, back=bool(step) and not phase.slopes.forward)
-            drawing = scene.svg(readings, marks, lit, lambda box, view=view: _overlap(box, view))
-            svg = (
-                '<svg xmlns="http://www.w3.org/2000/svg" viewBox="{} {} {} {}">'.format(*view)
-                + f"<style>{style}</style>{drawing}</svg>"
-            )
-            lines = list(map(_runs, speech[:3]))
-            pages.append({"phase": phase.name, "lines": lines, "fault": speech.fault, "svg": svg})
+    pages = [
+        {"phase": phase.name, "svg": svg, "fault": frame.speech.fault}
+        | {"lines": list(map(_runs, frame.speech[:3]))}
+        for (phase, frame), svg in zip(frames, _pictures(story, frames))
+    ]
     data = {"title": title, "colours": LIGHT, "stage": [STAGE_WIDTH, STAGE_HEIGHT], "pages": pages}
     template = files(__package__).joinpath("slides.typ").read_bytes()
     return typst.compile(template, format="pdf", sys_inputs={"story": json.dumps(data)})
 
 
+def _pictures(story: Story, frames: Iterable[tuple[Phase, Frame]]) -> Iterator[str]:
+    """Draw each frame, leaving out the boxes that are off its page."""
+    scene, view = Scene(story), None
+    style = re.sub(r"var\(--(\w+)\)", lambda name: LIGHT.get(name[1], FONT), scene_style())
+    readings: dict[Subject, Reading] = {}
+    for (_, ends), frame in frames:
+        readings |= frame.changes
+        step = frame.step
+        wanted = [partner(step), ends.source(step), ends.target(step)] if step else [frame.node]
+        boxes = [story.folding.box_of[x] for x in wanted if isinstance(x, Value)]
+        view = _view(scene, [scene.places[box] for box in boxes], view)
+        drawing = scene.svg(readings, _marks(story, frame), _lit(story, scene, frame), view)
+        root = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="{} {} {} {}">'.format(*view)
+        yield f"{root}<style>{style}</style>{drawing}</svg>"
+
+
 def _runs(line: Template) -> list[tuple[str, str]]:
     """Split a line into runs of text, each with its part in the line."""
     return [
-        (part, "")
-        if isinstance(part, str)
-        else (x.text if isinstance(x := part.value, Figure) else text_of(x), part.format_spec)
+        (part, "") if isinstance(part, str) else (text_of(part.value), part.format_spec)
         for part in line
     ]
 
@@ -86,7 +88,7 @@ def _marks(story: Story, frame: Frame) -> dict[Subject, str]:
     return marks
 
 
-def _lit(story: Story, scene: Scene, frame: Frame, back: bool) -> str:
+def _lit(story: Story, scene: Scene, frame: Frame) -> str:
     """Draw over the arrow of a step, or over all those that lead to an operation."""
     node, step = frame.node, frame.step
     links = [
@@ -95,7 +97,8 @@ def _lit(story: Story, scene: Scene, frame: Frame, back: bool) -> str:
         if frame.works and isinstance(x, Value) and (step is None or step.position == i)
     ]
     paths = dict.fromkeys(scene.paths[link] for link in links if link in scene.paths)
-    return "".join(f'<path class="{"back" if back else "ahead"}" d="{path}"/>' for path in paths)
+    way = "back" if step and not story.forward else "ahead"
+    return "".join(f'<path class="{way}" d="{path}"/>' for path in paths)
 
 
 def _view(scene: Scene, boxes: list[Rect], before: Rect | None) -> Rect:
@@ -120,7 +123,3 @@ def _view(scene: Scene, boxes: list[Rect], before: Rect | None) -> Rect:
         return min(max((low + high - room[axis]) / 2, -MARGIN), spare - MARGIN)
 
     return Rect(start(0), start(1), *room)
-
-
-def _overlap(a: Rect, b: Rect) -> bool:
-    return all(a[i] < b[i] + b[i + 2] and b[i] < a[i] + a[i + 2] for i in (0, 1))

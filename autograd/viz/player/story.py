@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from autograd.core.edges import Step, replay
@@ -17,25 +16,23 @@ from autograd.viz.player.narration import Narrator, Pass, Speech, Tally
 from autograd.viz.player.order import box_by_box
 
 
+class Phase(NamedTuple):
+    """A stretch of the story that has a button of its own."""
+
+    name: str
+    slopes: Pass
+    """The pass whose slopes the picture shows during this phase, or is about to."""
+
+
 class Frame(NamedTuple):
     """One moment: what is said, what changes in the picture, and where to look."""
 
     speech: Speech
     changes: dict[Subject, Reading]
     node: Value
-    works: bool = False
+    works: bool
     """Whether `node` is at work, or only the place to look while a phase opens or closes."""
-    step: Step | None = None
-
-
-@dataclass
-class Phase:
-    """A stretch of the story that has a button of its own."""
-
-    name: str
-    slopes: Pass
-    """The pass whose slopes the picture shows during this phase, or is about to."""
-    frames: list[Frame] = field(default_factory=list)
+    step: Step | None
 
 
 class Story:
@@ -45,26 +42,37 @@ class Story:
         self, folding: Folding, along: Sequence[Value] = (), descent: Descent | None = None
     ) -> None:
         self.folding, self.graph, self.cards = folding, folding.graph, cards(folding)
-        self.naming = Naming(folding, self.cards)
-        self._order, self._gauges = box_by_box(folding), Gauges(folding)
-        self._narrator = Narrator(self.graph, self.naming)
+        self.naming, self.forward = Naming(folding, self.cards), bool(along)
+        self._passes = [Pass(seed, self.forward) for seed in along or [self.graph.root]]
+        self._descent = descent
 
-        passes = [Pass(x, forward=True) for x in along] or [Pass(self.graph.root, forward=False)]
-        self.phases = [Phase("Values" if along else "Forward", passes[0], list(self._values()))]
-        for each in passes:
-            name = f"Along {self.naming.names[each.seed]}" if each.forward else "Backward"
-            self.phases.append(Phase(name, each, list(self._slopes(each))))
-        if descent:
-            self.phases.append(Phase("Update", passes[0], list(self._update(descent))))
-        self.frames = [frame for phase in self.phases for frame in phase.frames]
+    def tell(self) -> Iterator[tuple[Phase, Iterator[Frame]]]:
+        """Give each phase with its frames, which are made as they are read, and so in order."""
+        teller, first = _Teller(self), self._passes[0]
+        yield Phase("Values" if self.forward else "Forward", first), teller.values()
+        for each in self._passes:
+            name = f"Along {self.naming.names[each.seed]}" if self.forward else "Backward"
+            yield Phase(name, each), teller.slopes(each)
+        if self._descent:
+            yield Phase("Update", first), teller.update(self._descent)
+
+
+class _Teller:
+    """Makes the frames of one telling."""
+
+    def __init__(self, story: Story) -> None:
+        self._folding, self._graph, self._names = story.folding, story.graph, story.naming.names
+        self._order, self._gauges = box_by_box(story.folding), Gauges(story.folding)
+        self._narrator = Narrator(story.graph, story.naming)
 
     def _frame(
         self, speech: Speech, node: Value, works: bool = False, step: Step | None = None
     ) -> Frame:
         return Frame(speech, self._gauges.changes(), node, works, step)
 
-    def _values(self) -> Iterator[Frame]:
-        values, operations = self.graph.values, [node for node in self._order if node.op]
+    def values(self) -> Iterator[Frame]:
+        """Compute each value."""
+        values, operations = self._graph.values, [node for node in self._order if node.op]
         for node in self._order:
             if not node.op:
                 self._gauges.set_value(node, values[node])
@@ -73,17 +81,18 @@ class Story:
             self._gauges.set_value(node, values[node])
             yield self._frame(self._narrator.operation(node, i, len(operations)), node, True)
 
-    def _slopes(self, current: Pass) -> Iterator[Frame]:
+    def slopes(self, current: Pass) -> Iterator[Frame]:
+        """Take each step of a pass."""
         steps, slopes = self._run(current)
         expected, arrived = Counter(map(current.target, steps)), Counter[Value]()
         self._gauges.start_pass(slopes)
         for node in self._order:
             if node not in expected:
                 self._gauges.set_slope(node, slopes[node], final=True)
-        yield self._frame(self._narrator.seed(current), current.seed, True)
+        yield self._frame(self._narrator.seed(current), current.seed)
 
         totals: dict[Value, float] = {}
-        for i, (step, rule) in enumerate(with_rules(steps, self.naming.names), 1):
+        for i, (step, rule) in enumerate(with_rules(steps, self._names), 1):
             target = current.target(step)
             arrived[target] += 1
             final = arrived[target] == expected[target]
@@ -100,14 +109,15 @@ class Story:
     def _run(self, current: Pass) -> tuple[list[Step], Mapping[Value, float]]:
         """Give the steps of a pass in the story's order, and the slopes that it ends with."""
         if not current.forward:
-            grads = {node: float(self.graph.grads[node]) for node in self._order}
+            grads = {node: float(self._graph.grads[node]) for node in self._order}
             return list(replay(grads)), grads
         steps = list(forward_steps(self._order, current.seed))
         found = {current.seed: 1.0} | {step.node: step.total for step in steps}
         return steps, dict.fromkeys(self._order, 0.0) | found
 
-    def _update(self, descent: Descent) -> Iterator[Frame]:
-        box_of = self.folding.box_of
+    def update(self, descent: Descent) -> Iterator[Frame]:
+        """Move each weight, and compute again what depends on them."""
+        box_of = self._folding.box_of
         boxes = dict.fromkeys(box_of[update.weight] for update in descent.updates)
         rank = {box: i for i, box in enumerate(boxes)}
         updates = sorted(descent.updates, key=lambda update: rank[box_of[update.weight]])
@@ -121,4 +131,4 @@ class Story:
         for i, node in enumerate(again, 1):
             self._gauges.set_value(node, descent.values[node])
             yield self._frame(self._narrator.again(descent, node, i, len(again)), node, True)
-        yield self._frame(self._narrator.outcome(descent), self.graph.root)
+        yield self._frame(self._narrator.outcome(descent), self._graph.root)

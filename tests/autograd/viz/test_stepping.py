@@ -175,6 +175,12 @@ def test_bad_options_are_named(options, error, message):
         steps(y, **options(y.operands[0], y))
 
 
+def test_too_many_forward_passes_are_refused():
+    xs = [Value(1.0) for _ in range(33)]
+    with pytest.raises(ValueError, match="33 Values, each of which needs a pass"):
+        steps(sum(xs), forward=xs)
+
+
 @pytest.mark.parametrize("name", ["y.png", "y", "y.html.txt"])
 def test_an_unknown_ending_is_refused(name, tmp_path):
     with pytest.raises(ValueError, match=r"end its name with \.html"):

@@ -67,7 +67,7 @@ let marks = [];
  */
 export function light(index, asking, selected) {
   const { node, works, step, phase } = frames[index];
-  const edges = works && index !== phase.start ? node.edges : [];
+  const edges = works ? node.edges : [];
   const active = step ? [step.source, step.target] : works ? [node] : [];
   const fault = faults.find(({ frame }) => frames[frame].phase === phase || !phase.forward);
 

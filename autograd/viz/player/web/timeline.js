@@ -45,7 +45,7 @@ import { byId } from "./dom.js";
  * @property {number} width
  * @property {number} height
  * @property {string} note
- * @property {{ name: string, length: number, seed: number, forward: boolean }[]} phases
+ * @property {{ name: string, start: number, seed: number, forward: boolean }[]} phases
  * @property {Table} nodes
  * @property {Table} edges
  * @property {Table} frames
@@ -82,12 +82,9 @@ for (const [node, operand, link] of rowsOf(recording.edges)) {
 }
 
 /** @type {Phase[]} */
-export const phases = [];
-const phaseOfFrame = recording.phases.flatMap(({ name, length, seed, forward }, i) => {
-  const start = i && phases[i - 1].start + recording.phases[i - 1].length;
-  phases.push({ name, start, forward, seed: nodes[seed] });
-  return Array.from({ length }, () => phases[i]);
-});
+export const phases = recording.phases.map((phase) => ({ ...phase, seed: nodes[phase.seed] }));
+/** @param {number} frame */
+const phaseAt = (frame) => phases.findLast(({ start }) => start <= frame) ?? phases[0];
 
 const wordings = recording.wordings.map((wording) => ({ ...wording, rows: rowsOf(wording.fields), used: 0 }));
 const linesOfFrame = rowsOf(recording.lines).map((row) =>
@@ -96,7 +93,7 @@ const linesOfFrame = rowsOf(recording.lines).map((row) =>
 
 /** @type {Frame[]} */
 export const frames = rowsOf(recording.frames).map(([node, works, fault, answer, slack], i) => ({
-  phase: phaseOfFrame[i], node: nodes[node], works: !!works, fault: !!fault, lines: linesOfFrame[i],
+  phase: phaseAt(i), node: nodes[node], works: !!works, fault: !!fault, lines: linesOfFrame[i],
   question: answer < 0 ? undefined : { answer, slack: Number(spell(slack)) },
   step: undefined,
 }));
@@ -142,7 +139,7 @@ export const readingAt = (gauge, frame) => readings[gauge][countBy(readings[gaug
 export function endOfBox(frame, direction) {
   /** @type {(a: Frame, b: Frame) => boolean} */
   const together = (a, b) =>
-    a.works && b.works && a.node.box === b.node.box && !a.step === !b.step && !a.node.formula === !b.node.formula;
+    a.works && b.works && a.node.box === b.node.box && !a.node.formula === !b.node.formula;
   do frame += direction;
   while (frame > 0 && frame < LAST && together(frames[frame], frames[frame + 1]));
   return frame;

@@ -63,7 +63,7 @@ def test_forward_mode_fills_in_the_slopes_along_one_input_at_a_time(play):
     page.press(Keys.RIGHT)
     assert [page.gauge(x)[1] for x in ("w1", "w5", "h1", "E")] == ["0", "1", "0", ""]
     page.press(Keys.END)
-    page.click(box("E"))
+    page.click(f"{box('E')} .title")
     assert page.text("#slope") == page.text("#equation") == "∂E/∂w5 = 0.08217"
     assert page.texts("#arrivals [id^=from]") == ["E1"]
 
@@ -109,7 +109,7 @@ def test_signs_sizes_zero_and_stages_all_look_different(play):
 def test_the_quiz_hides_each_answer_and_marks_what_is_typed(play):
     page = play(steps(neuron()))
     page.run(FREEZE)
-    page.click(box("net"))
+    page.click(f"{box('net')} .title")
     page.click("#quiz")
     page.go(1, 1)
     page.press(" ")  # playing waits at a question
