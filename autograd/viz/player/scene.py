@@ -184,8 +184,8 @@ class Scene:
         left, right, bottom = box.x + 9, box.x + box.width - 9, box.y + box.height - PADDING
         yield _rect("swatch", box.x + 5, bottom - 18, box.width - 10, 19, 5)
         yield _text("key", left, bottom - 23, "value")
-        yield _text("key on-swatch", left, bottom - 5, self._slope_key)
         yield _text("value", right, bottom - 23, reading.value.text)
+        yield _text("key on-swatch", left, bottom - 5, self._slope_key)
         yield _text("slope", right, bottom - 4, reading.slope.text)
 
 
