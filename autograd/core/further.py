@@ -29,6 +29,13 @@ def _cosine_slopes(y: Any, a: Any, b: Any) -> tuple[Any, Any]:
 
 _cosine: Op = Op("direction_cosine", lambda a, b: a / hypot(a, b), _cosine_slopes)
 
+
+def _clip_slopes(y: Any, x: Any, low: Any, high: Any) -> tuple[Any, ...]:
+    # Unless low < high, the result is high, whatever else holds the same number.
+    a, b, c = first_match(y, x, low, high)
+    return a * (low < high), b * (low < high), c * (low < high) + (low >= high)
+
+
 _UP_TO_ONE = "it needs a number from -1 to 1"
 _POSITIVE = "a logarithm needs a positive number"
 _TWO_BY_ROOT_PI = 2 / math.sqrt(math.pi)
@@ -69,7 +76,7 @@ lgamma = row("lgamma", gamma.lgamma, lambda y, x: (gamma.polygamma(0)(x),), "dig
              aliases="gammaln", domain="gamma has a pole at 0 and at each negative whole number")
 
 clip = row("clip", lambda x, low, high: minimum(maximum(x, low), high),
-           lambda y, x, low, high: first_match(y, x, low, high),
+           _clip_slopes,
            "[{b} ≤ {a} ≤ {c}]", "[{a} < {b}]", "[{a} > {c}]")
 logaddexp = row("logaddexp", lambda a, b: logsumexp([a, b]),
                 lambda y, a, b: (sigmoid(a - b), sigmoid(b - a)), "exp({x} − {y})")
