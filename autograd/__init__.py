@@ -33,11 +33,12 @@ from autograd.core.marks import group, named
 from autograd.core.op import OPS, Op
 from autograd.core.table import cos, dot, exp, log, relu, sech2, sigmoid, sin, sqrt, sum, tanh
 from autograd.core.value import Scalar, Value
-lazy from autograd.check import gradcheck
+lazy from autograd.check import GradientError, gradcheck
 lazy from autograd.viz import draw, explain, steps
 
 __all__ = [
     "OPS",
+    "GradientError",
     "Op",
     "Scalar",
     "TraceError",

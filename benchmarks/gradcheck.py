@@ -1,30 +1,50 @@
 """How often gradcheck cries wolf, gives up, or misses a planted error, beside PyTorch's check.
 
-Exits with status 1 on a false alarm. PyTorch's columns are left out where it is not installed.
+Exits with status 1 on a false alarm, or on a planted error that passes. PyTorch's columns are left
+out where it is not installed.
 """
 
 import argparse
+import math
 import random
 import sys
+import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import partial, wraps
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, NamedTuple
 
-from timing import header, row, seconds
+from timing import header, row
+lazy import torch
 
 import nn
-from autograd import OPS, Op, Value, gradcheck
-from autograd.check import GradientError, Report
-from autograd.check.program import PICKS, Program, arities
+from autograd import OPS, GradientError, Op, Value, gradcheck
+from autograd.check import Report
+from autograd.check.random_programs import PICKS, RandomProgram, arities
 from autograd.core.errors import MATH_ERRORS
 
-KINKED = {"abs", "relu", "maximum", "minimum", "where"}
-POWERS = {"exp", "**"}  # a few in a row make numbers so large that an input no longer shows
 ERRORS = {"a sign flip": -1.0, "a factor 2": 2.0, "0.1%": 1.001}
-Case = tuple[Program, list[float]]
+bump = Op(
+    "bump",
+    lambda u: u * math.exp(-u * u),
+    lambda y, u: ((1 - 2 * u * u) * math.exp(-u * u),),
+)
+
+
+class Case(NamedTuple):
+    """A function of Values or floats, a point, and the operation to plant an error in."""
+
+    f: Callable[..., Any]
+    xs: list[float]
+    text: str
+    op: Op
+
+    def slopes(self, *xs: float) -> list[float]:
+        leaves = [Value(x) for x in xs]
+        (self.f(*leaves) + Value(0.0)).backward()
+        return [x.grad for x in leaves]
 
 
 def any_size(rng: random.Random) -> float:
@@ -35,49 +55,79 @@ def order_one(rng: random.Random) -> float:
     return rng.choice((-1, 1)) * rng.uniform(0.1, 3)
 
 
-def sample(
-    count: int, names: list[str], number: Callable[..., float], using: str = ""
-) -> list[Case]:
-    """Draw programs of 1 to 12 operations until `count` have a finite value and gradient."""
-    rng, cases = random.Random(f"{names} {using}"), []
-    while len(cases) < count:
-        ops = [OPS[name] for name in rng.choices(names, k=rng.randint(1, 12))]
-        if using:
-            ops[rng.randrange(len(ops))] = OPS[using]
-        steps = [(op, rng.choices(PICKS, k=rng.choice(arities(op)))) for op in ops]
-        program = Program.wire(rng.randint(1, 3), steps)
-        xs = [number(rng) for _ in range(program.inputs)]
-        try:
-            slopes(program, xs)
-        except (*MATH_ERRORS, FloatingPointError):
-            continue
-        cases.append((program, xs))
-    return cases
+def program(rng: random.Random, op: Op, number: Callable[..., float] = any_size) -> Case:
+    """Draw `op` and up to 11 more operations, evenly from the table."""
+    ops = rng.choices(list(OPS.values()), k=rng.randint(1, 12))
+    ops[rng.randrange(len(ops))] = op
+    steps = [(op, rng.choices(PICKS, k=rng.choice(arities(op)))) for op in ops]
+    f = RandomProgram.wire(rng.randint(1, 3), steps)
+    return Case(f, [number(rng) for _ in range(f.inputs)], repr(f), op)
 
 
-def slopes(program: Program, xs: list[float]) -> list[float]:
-    leaves = [Value(x) for x in xs]
-    (program(*leaves) + Value(0.0)).backward()
-    return [x.grad for x in leaves]
+def extreme_units(rng: random.Random, op: Op) -> Case:
+    """Give each input of a program, and its result, a unit from 1e-30 to 1e30."""
+    f, xs, text, _ = program(rng, op, order_one)
+    *units, unit = [10 ** rng.uniform(-30, 30) for _ in range(len(xs) + 1)]
+
+    def scaled(*xs: Any) -> Any:
+        return unit * f(*[x / u for x, u in zip(xs, units)])
+
+    return Case(scaled, [x * u for x, u in zip(xs, units)], f"{text} in {units}, {unit}", op)
 
 
-def torch_rejects(program: Program, xs: list[float]) -> bool:
+def narrow_feature(rng: random.Random, _: Op) -> Case:
+    """Put a bump on a line, 1e-2 to 1e-9 as wide as its distance from 0, and stand on it."""
+    centre = any_size(rng)
+    width = (abs(centre) or 1.0) * 10 ** rng.uniform(-9, -2)
+    height = width * 10 ** rng.uniform(0.5, 4)
+
+    def f(x: Any) -> Any:
+        return x + height * bump((x - centre) / width)
+
+    text = f"x + {height} * bump((x - {centre}) / {width})"
+    return Case(f, [centre + width * rng.uniform(-0.5, 0.5)], text, bump)
+
+
+def sample(family: Callable[..., Case], count: int, seed: str) -> Iterator[Case]:
+    """Take each operation in turn, and draw until the value and the gradient are finite."""
+    rng, ops = random.Random(seed), list(OPS.values())
+    for i in range(count):
+        while True:
+            case = family(rng, ops[i % len(ops)])
+            try:
+                case.slopes(*case.xs)
+            except (*MATH_ERRORS, FloatingPointError):
+                continue
+            yield case
+            break
+
+
+def engine(case: Case, order: int = 1) -> Report:
+    return gradcheck(case.f, *case.xs, order=order)
+
+
+def on_floats(case: Case) -> Report:
+    """The checker sees no graph: only a function of floats, and another for its gradient."""
+    return gradcheck(lambda *xs: case.f(*map(float, xs)), *case.xs, gradient=case.slopes)
+
+
+def torch_rejects(case: Case) -> bool:
     """Run PyTorch's check, at its defaults, on this engine's values and gradients."""
-    import torch
+    slopes = case.slopes(*case.xs)
 
     class Wrapped(torch.autograd.Function):
         @staticmethod
         def forward(context: Any, x: Any) -> Any:
             try:
-                return x.new_tensor(program(*x.tolist()))
+                return x.new_tensor(case.f(*x.tolist()))
             except MATH_ERRORS:
-                return x.new_tensor(float("nan"))
+                return x.new_tensor(math.nan)
 
         @staticmethod
         def backward(context: Any, upstream: Any) -> Any:
-            return upstream * upstream.new_tensor(slopes(program, xs))
+            return upstream * upstream.new_tensor(slopes)
 
-    x = torch.tensor(xs, dtype=torch.float64, requires_grad=True)
+    x = torch.tensor(case.xs, dtype=torch.float64, requires_grad=True)
     return not torch.autograd.gradcheck(Wrapped.apply, x, raise_exception=False)
 
 
@@ -85,107 +135,140 @@ def share(part: int, whole: int) -> str:
     return f"{part:,} ({part / max(whole, 1):.2%})"
 
 
-def second_order(program: Program, *xs: float) -> Report:
-    return gradcheck(program, *xs, order=2)
-
-
-def by_hand(program: Program, *xs: float, f: Any = None) -> Report:
-    return gradcheck(f or program, *xs, gradient=lambda *xs: slopes(program, list(xs)))
-
-
-def without_graph(program: Program, *xs: float) -> Report:
-    return by_hand(program, *xs, f=lambda *xs: program(*map(float, xs)))
-
-
-def correct_programs(title: str, cases: list[Case], check: Any, with_torch: bool) -> int:
+def correct(title: str, cases: Iterable[Case], check: Any, with_torch: bool) -> int:
     """Print one row about correct gradients, and return the number of false alarms."""
-    alarms, partials = 0, []
-    for program, xs in cases:
+    found: Counter[str] = Counter()
+    for case in cases:
+        found["all"] += 1
+        found["torch"] += with_torch and torch_rejects(case)
         try:
-            partials += check(program, *xs).partials
+            partials = check(case).partials
         except GradientError as error:
-            alarms += 1
-            print(f"false alarm: {program} at {xs}: {error}", file=sys.stderr)
-    unsure = sum(bool(p.doubt) for p in partials)
-    cells = [title, f"{len(cases):,}", str(alarms), f"{len(partials):,}"]
-    peer = share(sum(torch_rejects(*case) for case in cases), len(cases)) if with_torch else ""
-    row(*cells, share(unsure, len(partials)), peer)
-    return alarms
+            found["alarms"] += 1
+            print(f"false alarm: {case.text} at {case.xs}: {error}", file=sys.stderr)
+        else:
+            found["partials"] += len(partials)
+            found["unsure"] += sum(bool(p.doubt) for p in partials)
+    counts = [f"{found[key]:,}" for key in ("all", "alarms", "partials")]
+    peer = share(found["torch"], found["all"]) if with_torch else ""
+    row(title, *counts, share(found["unsure"], found["partials"]), peer)
+    return found["alarms"]
 
 
 @contextmanager
-def planted(op: Op, factor: float) -> Iterator[None]:
+def planting(op: Op, factor: float) -> Iterator[None]:
     rule = op.partials
-    op.partials = lambda *numbers: [factor * slope for slope in rule(*numbers)]
+    op.partials = wraps(rule)(lambda *numbers: [factor * slope for slope in rule(*numbers)])
     try:
         yield
     finally:
         op.partials = rule
 
 
-def planted_errors(title: str, factor: float, count: int, with_torch: bool) -> None:
-    """Print one row about programs whose gradient a planted error changes by 1e-6 or more."""
+def planted(title: str, cases: Iterable[Case], check: Any, factor: float, with_torch: bool) -> int:
+    """Print one row about a rule that is off by `factor`, and return how often that passed."""
+    # With no graph there is no rule to see, so the gradient itself must be off by 0.1%.
+    least = 1e-6 if check is engine else 0.99e-3
     found: Counter[str] = Counter()
-    named = set()
-    for name, op in OPS.items():
-        for program, xs in sample(count, list(OPS), any_size, using=name):
-            right = slopes(program, xs)
-            with planted(op, factor):
-                pairs = zip(right, slopes(program, xs), strict=True)
-                if all(abs(a - b) <= 1e-6 * abs(a) for a, b in pairs):
-                    continue
-                found["all"] += 1
-                found["torch"] += with_torch and torch_rejects(program, xs)
-                try:
-                    found["passed" if gradcheck(program, *xs) else "inconclusive"] += 1
-                except GradientError as error:
-                    found["named" if error.op is op else "misnamed"] += 1
-                    named.add(op if error.op is op else None)
-    cells = [share(found[key], found["all"]) for key in ("named", "misnamed", "inconclusive")]
-    peer = share(found["torch"], found["all"]) if with_torch else ""
-    passed = share(found["passed"], found["all"])
-    row(title, f"{len(named - {None})} of {len(OPS)}", f"{found['all']:,}", *cells, passed, peer)
+    for case in cases:
+        right = case.slopes(*case.xs)
+        with planting(case.op, factor):
+            try:
+                pairs = list(zip(right, case.slopes(*case.xs)))
+            except FloatingPointError:
+                continue
+            if all(abs(a - b) <= least * abs(a) for a, b in pairs):
+                continue
+            found["all"] += 1
+            found["torch"] += with_torch and torch_rejects(case)
+            try:
+                outcome = "passed" if check(case) else "inconclusive"
+            except GradientError as error:
+                outcome = "caught" if error.op is case.op or check is not engine else "misnamed"
+        found[outcome] += 1
+        if outcome in ("passed", "misnamed"):
+            print(f"{outcome}: {case.op} in {case.text} at {case.xs}: {pairs}", file=sys.stderr)
+    outcomes = ("caught", "misnamed", "inconclusive", "passed")
+    peer = share(found["all"] - found["torch"], found["all"]) if with_torch else ""
+    row(title, f"{found['all']:,}", *[share(found[key], found["all"]) for key in outcomes], peer)
+    return found["passed"]
 
 
-def speed() -> None:
-    header("MLP, one example", "Parameters", "Seconds")
-    for sizes in ([2, 4, 1], [2, 16, 16, 1], [2, 56, 56, 1]):
-        model = nn.MLP(sizes[0], sizes[1:], rng=random.Random(0))
-        check = partial(gradcheck, lambda m=model: (m([0.5, -1.2]) - 1) ** 2, parameters=model)
-        (time,) = seconds(check, rounds=1 if sizes[1] > 16 else 5)
-        row("-".join(map(str, sizes)), f"{len(model.parameters()):,}", f"{time:.2f}")
+def cpu_seconds(run: Callable[[], object]) -> str:
+    """Give the best of three runs."""
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        assert run()
+        times.append(time.process_time() - start)
+    return f"{min(times):.2f}"
+
+
+def speed(width: int, activation: str, with_torch: bool) -> None:
+    """Time every partial of an MLP's loss on one example: ours, and then PyTorch's in PyTorch."""
+    model = nn.MLP(2, [width, width, 1], activation=activation, rng=random.Random(0))
+    cells = [
+        cpu_seconds(lambda: gradcheck(lambda: (model([0.5, -1.2]) - 1) ** 2, parameters=model))
+    ]
+    if with_torch:
+        torch.set_num_threads(1)
+        weights = [
+            torch.tensor(x, dtype=torch.float64, requires_grad=True)
+            for x in model.state_dict().values()
+        ]
+        x, act = weights[0].new_tensor([0.5, -1.2]), getattr(torch, activation)
+
+        def loss(w1: Any, b1: Any, w2: Any, b2: Any, w3: Any, b3: Any) -> Any:
+            return ((w3 @ act(w2 @ act(w1 @ x + b1) + b2) + b3 - 1) ** 2).sum()
+
+        cells.append(cpu_seconds(lambda: torch.autograd.gradcheck(loss, weights)))
+    row(f"2-{width}-{width}-1, {activation}", f"{len(model.parameters()):,}", *cells)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=int, nargs="?", default=50_000)
+    parser.add_argument("--only", default="", help="the rows whose table or title has this text")
+    parser.add_argument("--seed", default="")
     parser.add_argument("--no-torch", action="store_true")
     options = parser.parse_args()
     count, with_torch = options.programs, not options.no_torch and bool(find_spec("torch"))
+    faults = 0
 
-    smooth = [name for name in OPS if name not in KINKED]
-    tame = [name for name in smooth if name not in POWERS]
     header("Correct gradients", "Programs", "False alarms", "Partials", "Inconclusive", "PyTorch")
-    everything = sample(count, list(OPS), any_size)
-    some = everything[: count // 10]
-    alarms = sum(
-        correct_programs(title, cases, check, with_torch and check is gradcheck)
-        for title, cases, check in [
-            ("any operation, any size", everything, gradcheck),
-            ("no kinks, order 1", sample(count // 10, smooth, order_one), gradcheck),
-            ("no kinks or powers, order 1", sample(count // 10, tame, order_one), gradcheck),
-            ("any, `order=2`", some, second_order),
-            ("any, `gradient=`", some, by_hand),
-        ]
-    )
-    # With no graph there is no second opinion, so this row is allowed its few alarms.
-    correct_programs("any, `gradient=`, `f` on floats", some, without_graph, False)
-    outcomes = ["Caught and named", "Misnamed", "Inconclusive", "Passed", "PyTorch rejects"]
-    header("Planted error", "Operations caught", "Programs", *outcomes)
-    for title, factor in ERRORS.items():
-        planted_errors(title, factor, max(10, count // 500), with_torch)
-    speed()
-    sys.exit(alarms > 0)
+    for title, family, size, check in [
+        ("any size", program, count, engine),
+        ("order 1", partial(program, number=order_one), count // 25, engine),
+        ("narrow features", narrow_feature, count // 50, engine),
+        ("extreme units", extreme_units, count // 50, engine),
+        ("any size, `order=2`", program, count // 25, partial(engine, order=2)),
+        ("any size, `gradient=`", program, count // 10, on_floats),
+        ("narrow features, `gradient=`", narrow_feature, count // 50, on_floats),
+        ("extreme units, `gradient=`", extreme_units, count // 50, on_floats),
+    ]:
+        if options.only in f"correct: {title}.":
+            cases = sample(family, size, title + options.seed)
+            faults += correct(title, cases, check, with_torch and "order=" not in title)
+
+    outcomes = ["Caught", "Misnamed", "Inconclusive", "Passed", "PyTorch passes"]
+    header("Planted error", "Programs", *outcomes)
+    for title, family, size, check, factor in [
+        *[(f"{name}, any size", program, count // 25, engine, k) for name, k in ERRORS.items()],
+        ("a slope of 0, narrow features", narrow_feature, count // 50, engine, 0.0),
+        ("0.1%, extreme units", extreme_units, count // 50, engine, 1.001),
+        ("0.1%, any size, `gradient=`", program, count // 25, on_floats, 1.001),
+        ("a slope of 0, narrow features, `gradient=`", narrow_feature, count // 50, on_floats, 0.0),
+        ("0.1%, extreme units, `gradient=`", extreme_units, count // 50, on_floats, 1.001),
+    ]:
+        if options.only in f"planted: {title}.":
+            cases = sample(family, size, title + options.seed)
+            faults += planted(title, cases, check, factor, with_torch)
+
+    if options.only in "speed":
+        header("MLP, one example", "Parameters", "Seconds", *["PyTorch"] * with_torch)
+        for width, activation in [(16, "relu"), (56, "relu"), (56, "tanh")]:
+            speed(width, activation, with_torch)
+    sys.exit(faults > 0)
 
 
 if __name__ == "__main__":

@@ -1,21 +1,20 @@
-"""Judge one claimed slope by finite differences. No one step suits all functions, so try many."""
+"""Judge one claimed slope by finite differences.
+
+A slope is a limit, so the search starts at the smallest step and widens it only until the estimate
+rises out of the rounding. Starting wide, it could stride over a narrow feature and never know.
+"""
 
 import math
-import sys
-from collections.abc import Callable, Iterator
 from enum import Enum
-from functools import cache
-from itertools import pairwise
 from typing import NamedTuple
 
-EPSILON = sys.float_info.epsilon
-CLOSE = 1e-7  # two slopes this close, relatively, are the same
-SHARP = 1e-4  # an estimate with a wider relative error settles nothing...
-NEGLIGIBLE = 1e-9  # ...unless it agrees with the claim, and its error is this small
-SAFETY = 10.0
-# Each step is the last over RATIO. With halving, a sine whose period divides the smallest step
-# would look smooth at all of them.
-RATIO = math.e
+from autograd.check.curve import SAFETY, Curve, Precision, Rung
+from autograd.check.noise import find_rounding, is_approximate
+
+TIGHT = 1e-7
+"""The relative error to aim for."""
+TOLERANCE = 1e-4
+"""The widest relative error that still counts as a pass, in float64."""
 
 
 class Verdict(Enum):
@@ -26,134 +25,220 @@ class Verdict(Enum):
     UNDEFINED = "the function is undefined or overflows right beside this point"
     ROUGH = "the function has a kink or a jump here, or bends too sharply to follow"
     ROUNDING = "rounding error hides the change that this input makes"
-    UNSTEADY = "large and small steps disagree, as when a function rounds its result"
-
-    @property
-    def suspect(self) -> bool:
-        """Whether the best estimate contradicts the claim, so that it deserves a closer look."""
-        return self in (Verdict.WRONG, Verdict.UNSTEADY)
-
-
-class Noise(NamedTuple):
-    """How far rounding can move a result: by `bound`, and by more as the input moves away."""
-
-    bound: float = 0.0
-    gain: float = 0.0
+    STAIRS = "up close the function is a staircase, as when it rounds or loses digits"
+    APPROXIMATE = (
+        "the numbers differ a little, but the function has noise of its own, as a solver has: "
+        "give its accuracy as rtol="
+    )
 
 
-class Estimate(NamedTuple):
-    """A slope from finite differences, with the two parts of its error."""
+class Finding(NamedTuple):
+    """A verdict, with the slope that was measured, its error, and the step that it took."""
 
+    verdict: Verdict
     slope: float = math.nan
-    truncation: float = math.inf
-    rounding: float = 0.0
-    smooth: bool = False
-    """Whether the values lay on a smooth curve. Those of sin near 1e20 scatter at any step."""
-
-    @property
-    def error(self) -> float:
-        return self.truncation + self.rounding
-
-    @property
-    def rough(self) -> bool:
-        """Whether the values scatter by far more than rounding explains."""
-        return self.truncation > 100 * self.rounding
+    error: float = math.inf
+    step: float = 0.0
 
     def admits(self, slope: float, slack: float = 0.0) -> bool:
         """Whether the true slope could be `slope`, give or take `slack`."""
-        return abs(slope - self.slope) <= self.error + slack + CLOSE * abs(self.slope)
-
-    def confirms(self, claim: float, relative: float) -> bool:
-        """Whether it admits `claim`, and has at most that `relative` error."""
-        return self.admits(claim) and self.error <= (relative * abs(claim) or NEGLIGIBLE)
+        return abs(slope - self.slope) <= self.error + slack + TIGHT * abs(self.slope)
 
 
-def first_step(x: float) -> float:
-    """The step to start from."""
-    return max(abs(x), 1.0) / 64
+class Claim(NamedTuple):
+    """A slope that someone computed, and how far their own rounding may have moved it."""
+
+    slope: float
+    slack: float = 0.0
+    tolerance: float = TOLERANCE
+
+    @property
+    def is_zero(self) -> bool:
+        return abs(self.slope) <= self.slack
 
 
-def judge(
-    claim: float, f: Callable[[float], float], x: float, noise: Noise
-) -> tuple[Verdict, Estimate]:
-    """Decide whether `claim` is the slope of `f` at `x`. Where `f` is undefined it returns NaN.
+def tolerance(precision: Precision, rtol: float) -> float:
+    """Give the widest relative error that counts as a pass. Differences cost half of the digits."""
+    return max(TOLERANCE, min(0.1, 30 * math.sqrt(max(precision.epsilon, rtol / SAFETY))))
 
-    >>> [judge(claim, math.sin, 0.0, Noise())[0].name for claim in (1.0, 1.001)]
+
+def judge(claim: Claim, curve: Curve) -> Finding:
+    """Decide whether `claim` is the slope of `curve`.
+
+    >>> [judge(Claim(slope), Curve(math.sin, 0.0)).verdict.name for slope in (1.0, 1.001)]
     ['RIGHT', 'WRONG']
-    >>> judge(0.0, abs, 0.0, Noise())[0].name
+    >>> judge(Claim(0.0), Curve(abs, 0.0)).verdict.name
     'ROUGH'
     """
-    f = cache(f)
-    best, unsteady = Estimate(), False
-    for finer in _estimates(f, x, noise, levels=range(sys.maxsize)):
-        # A slope is a limit, so where two steps contradict each other, the smaller one wins.
-        overruled = not best.admits(finer.slope, finer.error)
-        unsteady |= overruled and best.confirms(claim, 0.5)
-        if overruled or finer.error < best.error:
-            best = finer
-        elif best.smooth and finer.rough and finer.admits(claim):
-            unsteady = True  # up close, the curve is a staircase
-        if best.confirms(claim, CLOSE):
-            return Verdict.RIGHT, best
-        if finer.rounding > max(best.error, abs(best.slope - claim)):
-            break  # smaller steps would show nothing but noise
-
-    if math.isnan(best.slope):
-        return Verdict.UNDEFINED, best
-    if best.admits(claim):
-        if best.error <= max(SHARP * abs(claim), NEGLIGIBLE):
-            return Verdict.RIGHT, best
-    elif unsteady:
-        return Verdict.UNSTEADY, best
-    elif best.smooth and best.error <= SHARP * max(abs(best.slope), abs(claim)):
-        return Verdict.WRONG, best
-    if best.rough:
-        return Verdict.ROUGH, best
-
-    # Wider steps rise above the noise. They may stride over detail, so they can only acquit.
-    for wider in _estimates(f, x, noise, levels=range(-1, -16, -1)):
-        if wider.confirms(claim, SHARP):
-            return Verdict.RIGHT, wider
-        if wider.truncation > wider.rounding or not wider.admits(claim):
+    if not math.isfinite(claim.slope):
+        found = judge(Claim(0.0), curve)
+        return found._replace(verdict=Verdict.WRONG) if found.verdict is Verdict.RIGHT else found
+    expected = curve.noise
+    found, straight = _climb(claim, curve)
+    first_straight = straight or 0.0
+    for _ in range(10):
+        if found.verdict in (Verdict.RIGHT, Verdict.UNDEFINED) or straight is None:
             break
-    return Verdict.ROUNDING, best
+        # The curve left the claimed line. Rounding that we did not know of would do that too.
+        gap = abs(found.slope - claim.slope) if found.verdict is Verdict.WRONG else 0.0
+        if not (rounding := find_rounding(curve, straight, found.slope, gap)):
+            break
+        curve.noise += rounding
+        found, straight = _climb(claim, curve)
+
+    if curve.noise > expected:
+        # Wide steps give floor(x) a slope of 1. So stairs count as rounding only if they are tiny,
+        # and a claim that is true of each stair is never wrong.
+        is_tiny = curve.noise <= 1e-6 * _size(curve, found)
+        usual = 10 * SAFETY * (expected + abs(found.slope) * curve.spacing)
+        on_a_stair = abs(found.slope - claim.slope) * first_straight
+        fits_a_stair = (curve.noise if claim.is_zero else on_a_stair) > usual
+        if not is_tiny or (found.verdict is Verdict.WRONG and fits_a_stair):
+            return found._replace(verdict=Verdict.STAIRS)
+    if found.verdict is Verdict.WRONG and is_approximate(curve, found.slope, claim.slope):
+        return found._replace(verdict=Verdict.APPROXIMATE)
+    return found
 
 
-def _estimates(
-    f: Callable[[float], float], x: float, noise: Noise, levels: range
-) -> Iterator[Estimate]:
-    """Estimate the slope at each level of step, for as long as floats can hold the step."""
-    smallest = max(64 * math.ulp(x or 1e-20), sys.float_info.min)
-    for level in levels:
-        steps = [first_step(x) * RATIO**-k for k in range(level, level + 3)]
-        if steps[-1] < smallest:
-            return
-        estimate = _extrapolate(f, x, steps, noise)
-        if math.isfinite(estimate.slope + estimate.error):
-            yield estimate
+def glance(claim: Claim, curve: Curve) -> Finding:
+    """Do as `judge`, far more quickly, trusting that the curve has no more noise than it says."""
+    return _climb(claim if math.isfinite(claim.slope) else Claim(0.0), curve)[0]
 
 
-def _extrapolate(
-    f: Callable[[float], float], x: float, steps: list[float], noise: Noise
-) -> Estimate:
-    """Follow the differences at three steps on to a step of 0 (Richardson's method)."""
-    here = f(x)
-    sides = [(f(x - h), f(x + h), 2 * h) for h in steps]
-    central = [(right - left) / width for left, right, width in sides]
-    coarse, fine = _cancel(central, power=2)
-    (slope,) = _cancel([coarse, fine], power=4)
+def _climb(claim: Claim, curve: Curve) -> tuple[Finding, float | None]:
+    """Give a finding and, if the curve left the claimed line, the widest step that stayed on it."""
+    stride = max(1, round(-math.log(curve.precision.epsilon) / 7))
+    level, last, has_left = _follow_line(claim, curve, stride)
+    best = Finding(Verdict.ROUNDING)
+    if last:
+        slope = (last.right - last.left) / (2 * last.step)
+        best = Finding(Verdict.ROUNDING, slope, last.noise / last.step, last.step)
+    if not has_left:
+        is_right = claim.is_zero or best.error <= claim.tolerance * abs(claim.slope)
+        return best._replace(verdict=Verdict.RIGHT) if is_right else best, None
+
+    straight = best.step
+    best = _follow_bend(curve, level, best)
+    if math.isnan(best.slope):
+        verdict = Verdict.UNDEFINED
+    elif not best.admits(claim.slope, claim.slack):
+        is_clear = best.error <= 0.05 * abs(best.slope - claim.slope) or (
+            best.error <= TOLERANCE * abs(best.slope)
+        )
+        is_sure = is_clear and not _outruns_floats(claim, curve, bool(last))
+        verdict = Verdict.WRONG if is_sure else Verdict.ROUGH
+    elif best.error <= claim.tolerance * abs(claim.slope) and not claim.is_zero:
+        verdict = Verdict.RIGHT
+    elif claim.is_zero:
+        verdict = _judge_flat(curve, level, stride)
+    elif last and best.error > 1e4 * abs(claim.slope):
+        verdict = Verdict.ROUNDING
+    else:
+        verdict = best.verdict
+    return best._replace(verdict=verdict), straight
+
+
+def _outruns_floats(claim: Claim, curve: Curve, starts_straight: bool) -> bool:
+    """Near 1e20, sin does many turns from one float to the next. Its values scatter at any step,
+    or else happen to trace a slow wave that is not there."""
+    scatters = not starts_straight and curve.rung(6).move < 100 * curve.rung(0).move
+    return scatters or bool(
+        curve.x and 0 < curve.rung(30).move < 100 * abs(claim.slope) * curve.spacing
+    )
+
+
+def _follow_line(claim: Claim, curve: Curve, stride: int) -> tuple[int, Rung | None, bool]:
+    """Widen the step while the curve stays on the claimed line, until that proves the claim.
+
+    Return the level and the rung of the last step on the line, and whether the next left it.
+    """
+    level, last, top = 0, None, curve.levels
+    trying, may_leap = 0, True
+    while trying < top:
+        rung = curve.rung(trying)
+        on_line = rung.misses(claim.slope) <= rung.noise + claim.slack * rung.step
+        is_still = on_line and not rung.move
+        if trying - level > stride and not is_still:  # the leap may have passed something
+            trying, may_leap = level + stride, False
+            continue
+        if not on_line:
+            return level, last, True
+        level, last = trying, rung
+        if rung.noise <= TIGHT * abs(claim.slope) * rung.step and not claim.is_zero:
+            break
+        # From 0 there are hundreds of powers of e to cross before anything moves.
+        trying += 2 * stride if may_leap and is_still and rung.step > abs(curve.x) else stride
+    return level, last, False
+
+
+def _follow_bend(curve: Curve, start: int, best: Finding) -> Finding:
+    """Go on up the ladder, allowing for curvature, for as long as the estimate improves."""
+    rungs = [curve.rung(start), curve.rung(start + 1)]
+    for level in range(start + 2, curve.levels):
+        rungs = [*rungs[-2:], curve.rung(level)]
+        slope, truncation = _extrapolate(rungs)
+        rounding = rungs[1].noise / rungs[0].step
+        if not math.isfinite(slope + truncation):
+            return best._replace(verdict=Verdict.UNDEFINED) if level < 20 else best
+        wider = Finding(Verdict.ROUNDING, slope, truncation + rounding, rungs[-1].step)
+        if truncation > 10 * rounding + TIGHT * abs(slope):
+            # Curvature grows slowly from rung to rung. A kink is there as soon as it can be seen.
+            is_kink = level - start < 8 or truncation > 1000 * rounding
+            best = wider if math.isnan(best.slope) else best
+            return best._replace(verdict=Verdict.ROUGH if is_kink else Verdict.ROUNDING)
+        if wider.error < best.error:
+            best = wider
+        if best.error <= TIGHT * abs(best.slope):
+            break
+    return best
+
+
+def _extrapolate(rungs: list[Rung]) -> tuple[float, float]:
+    """Follow three rungs on to a step of 0 (Richardson's method). Give a slope and its error."""
+    a, b, c = rungs
+    low, high = b.step / a.step, c.step / b.step
+    first, second, third = [(r.right - r.left) / (2 * r.step) for r in rungs]
+    fine, coarse = _cancel(first, second, low**2), _cancel(second, third, high**2)
+    slope = _cancel(fine, coarse, (low * high) ** 2)
 
     # Central differences are blind to the kink of |x|. The slopes on its two sides still differ.
-    gaps = [((right - here) - (here - left)) / width for left, right, width in sides]
-    (gap,) = _cancel(_cancel(gaps, power=1), power=3)
-
-    truncation = abs(fine - coarse) + abs(gap)
-    last_digit = math.ulp(max(abs(sides[0][0]), abs(sides[0][1]))) / steps[-1]
-    rounding = last_digit + (noise.bound + EPSILON * noise.gain * steps[0]) / steps[-1]
-    smooth = truncation <= SHARP * abs(slope) + SAFETY * last_digit
-    return Estimate(slope, SAFETY * truncation, SAFETY * rounding, smooth)
+    first, second, third = [(r.right + r.left) / (2 * r.step) for r in rungs]
+    kink = _cancel(_cancel(first, second, low), _cancel(second, third, high), low**3)
+    return slope, SAFETY * (abs(slope - fine) + abs(kink))
 
 
-def _cancel(terms: list[float], power: int) -> list[float]:
-    """Combine neighbours so that the part of their error that goes as step**power cancels."""
-    return [fine + (fine - coarse) / (RATIO**power - 1) for coarse, fine in pairwise(terms)]
+def _cancel(fine: float, coarse: float, growth: float) -> float:
+    """Take out the error that is `growth` times as large in `coarse` as in `fine`."""
+    return fine + (fine - coarse) / (growth - 1)
+
+
+def _judge_flat(curve: Curve, start: int, stride: int) -> Verdict:
+    """No error is small beside a claim of 0. So see how the curve leaves the level, on each side.
+
+    With a slope, it leaves in proportion to the step. With none, it leaves faster, or never.
+    """
+    for level in range(start, curve.levels, stride):
+        rung = curve.rung(level)
+        if math.isnan(rung.left + rung.right):
+            return Verdict.RIGHT if level > 2 * stride else Verdict.UNDEFINED
+        if rung.move > 10 * math.exp(stride) * rung.noise:
+            break
+    else:
+        return Verdict.RIGHT
+    a, b, c = [curve.rung(max(level - stride, 0) + k) for k in (0, 1, 2)]
+    for side in [a.left, b.left, c.left], [a.right, b.right, c.right]:
+        if all(side) and abs(side[0]) > a.noise:
+            first = math.log(abs(side[1] / side[0])) / math.log(b.step / a.step)
+            second = math.log(abs(side[2] / side[1])) / math.log(c.step / b.step)
+            if first < 1.2 and (level == 0 or abs(first - second) < 0.1):
+                return Verdict.ROUGH
+    return Verdict.RIGHT
+
+
+def _size(curve: Curve, found: Finding) -> float:
+    """Say how large the function is here: by its value, its input, or the height of its bend."""
+    size = max(curve.size, abs(found.slope * curve.x))
+    step = 100 * found.step
+    bend = abs(curve.rise(step) + curve.rise(-step))
+    rise = found.slope * step
+    return max(size, rise * (rise / bend)) if bend > 100 * curve.noise else size

@@ -1,7 +1,9 @@
 """What a check found, as text and as a table for Jupyter."""
 
-from dataclasses import dataclass
+import warnings
+from collections.abc import Iterable
 from html import escape
+from math import isfinite
 from typing import NamedTuple
 
 from autograd.core.op import Op
@@ -26,9 +28,10 @@ class Partial(NamedTuple):
 
     def mismatch(self, source: str) -> str:
         """Say that the gradient from `source` is wrong."""
+        measured = f", finite differences give {self.numeric:.9g} ± {self.error:.1g}"
         return (
             f"{self.name} is wrong at {self.input} = {self.at!r}: {source} gives "
-            f"{self.gradient:.9g}, finite differences give {self.numeric:.9g} ± {self.error:.1g}"
+            f"{self.gradient:.9g}{measured if isfinite(self.error) else ''}"
         )
 
 
@@ -40,13 +43,35 @@ class GradientError(AssertionError):
         self.op = op
 
 
-@dataclass(frozen=True, repr=False)
+class InconclusiveWarning(UserWarning):
+    """A check could not tell, and its report was thrown away unread."""
+
+
 class Report:
     """True if every partial was confirmed; else false, and `reason` says why."""
 
-    partials: tuple[Partial, ...] = ()
-    obstacle: str = ""
-    """What stopped the check before it had seen every partial."""
+    _unread_at: tuple[str, int] | None = None
+
+    def __init__(self, partials: Iterable[Partial] = (), obstacle: str = "") -> None:
+        self._partials = tuple(partials)
+        self.obstacle = obstacle
+        """What stopped the check before it had seen every partial."""
+        self.skipped: tuple[str, ...] = ()
+        """The arguments that were not checked."""
+
+    def must_be_read(self, file: str, line: int) -> None:
+        """Warn, pointing at that line, if this report is inconclusive and is dropped unread."""
+        self._unread_at = None if self else (file, line)
+
+    def __del__(self) -> None:
+        if place := self._unread_at:
+            message = f"gradcheck did not pass: {self.reason}. Write assert gradcheck(...)"
+            warnings.warn_explicit(message, InconclusiveWarning, *place)
+
+    @property
+    def partials(self) -> tuple[Partial, ...]:
+        self._unread_at = None
+        return self._partials
 
     @property
     def inconclusive(self) -> list[Partial]:
@@ -54,7 +79,8 @@ class Report:
 
     @property
     def reason(self) -> str:
-        return self.obstacle or next((f"{p.name}: {p.doubt}" for p in self.inconclusive), "")
+        doubts = (f"{p.name}: {p.doubt}" for p in self.inconclusive)
+        return self.obstacle or next(doubts, "")
 
     def __bool__(self) -> bool:
         return not self.reason
@@ -87,7 +113,8 @@ class Report:
     def _headline(self) -> str:
         total = len(self.partials)
         count = f"{total - len(self.inconclusive)} of {total} partials confirmed"
-        return f"passed: {count}" if self else f"inconclusive: {self.obstacle or count}"
+        verdict = f"passed: {count}" if self else f"inconclusive: {self.obstacle or count}"
+        return f"{verdict}; skipped {', '.join(self.skipped)}" if self.skipped else verdict
 
     def _rows(self) -> list[list[str]]:
         if not self.partials:

@@ -33,10 +33,35 @@ def test_numbers_reach_zero_and_both_ends(wanted):
     assert wanted(find(numbers(), wanted))
 
 
+def test_numbers_are_well_spread():
+    seen = []
+    given(numbers())(lambda x: seen.append(x))()
+    assert len(set(seen)) > 0.8 * len(seen)
+    assert sum(abs(x) == 1 for x in seen) < 0.05 * len(seen)
+    assert {int(np.log10(abs(x)) // 2) for x in seen if x} >= set(range(-3, 3))
+
+
+@pytest.mark.parametrize("elements", [None, numbers(1, 3)])
+def test_draws_a_whole_image(elements):
+    @settings(max_examples=10)
+    @given(arrays(3, 28, 28, elements=elements))
+    def holds(image):
+        assert np.shape(image) == (3, 28, 28) and np.abs(image).max() <= 3
+
+    holds()
+
+
+def test_a_kink_voids_one_partial_and_not_the_example():
+    def check(x):
+        return gradcheck(lambda x: np.maximum(x, 0), np.array(x), gradient=lambda x, u: u * (x > 0))
+
+    for_all(check, arrays(4, 4), examples=20, conclusive=0.7)
+
+
 def test_programs_use_every_operation_and_share_nodes():
     seen = []
 
-    @settings(max_examples=200)
+    @settings(max_examples=300)
     @given(programs())
     def collect(program):
         seen.append(program)
@@ -83,7 +108,7 @@ def test_a_wrong_op_shrinks_to_one_line():
 
 @pytest.mark.parametrize("f", [relu, table.log])
 def test_a_property_cannot_pass_by_saying_nothing(f):
-    with pytest.raises(AssertionError, match=r"only 0 of \d+ examples were conclusive"):
+    with pytest.raises(AssertionError, match=r"only 0 of \d+ (partials|examples)"):
         for_all(lambda x: gradcheck(lambda z: f(z - x), x), numbers(), examples=10)
 
 
@@ -92,9 +117,10 @@ def test_a_property_cannot_pass_by_saying_nothing(f):
     [
         lambda: numbers(0, 1),
         lambda: numbers(2, 1),
-        lambda: programs(built_in=["tan"]),
+        lambda: programs(built_in=["cotan"]),
         lambda: programs(built_in=[]),
         lambda: programs(abs),
+        lambda: arrays((2, 3)),
     ],
 )
 def test_refuses_bad_options(call):

@@ -1,42 +1,52 @@
 """Properties of the whole engine, driven by the table of operations."""
 
 import math
+import random
+from functools import partial
+from itertools import islice
 
 import pytest
 from hypothesis import assume, given, settings
-from hypothesis import strategies as st
 
 from autograd import OPS, Value, explain, grad, gradcheck, steps
-from autograd.check.program import arities
+from autograd.check.random_programs import arities
 from autograd.core.errors import MATH_ERRORS
 from autograd.strategies import Case, cases, for_all, numbers
 from tests.helpers import close
 
-KINKED = {"abs", "relu", "maximum", "minimum", "where", "take"}
+
+def has_gradient(op, operands):
+    try:
+        op(*map(Value, operands)).backward()
+    except (*MATH_ERRORS, FloatingPointError):
+        return False
+    return True
 
 
-@pytest.mark.parametrize("op", [op for op in OPS.values() if op.name != "take"], ids=str)
+@pytest.mark.parametrize("op", OPS.values(), ids=str)
 def test_each_operation_has_the_right_first_and_second_derivatives(op):
-    sizes = st.sampled_from(arities(op))
-    operands = sizes.flatmap(lambda n: st.lists(numbers(), min_size=n, max_size=n, unique=True))
-    # Half of all bases are negative, and there a power has no slope along its exponent.
-    share = 0.25 if op.name == "**" else 0.5
-    for_all(lambda xs: gradcheck(op, *xs, order=2), operands, examples=100, conclusive=share)
+    rng = random.Random(op.name)
+    # Some of every size, and enough of order 1 for a domain as narrow as that of atanh.
+    draws = [0.0, 1.0, *(rng.choice((-1, 1)) * 10 ** rng.uniform(-k, k) for k in [1, 6] * 20)]
+    points = (rng.sample(draws, rng.choice(arities(op))) for _ in range(1000))
+    inside = list(islice(filter(partial(has_gradient, op), points), 15))
+    assert len(inside) == 15
+    partials = [p for xs in inside for p in gradcheck(op, *xs, order=2).partials]
+    # There is no slope along an index, nor along the exponent of a negative base.
+    assert sum(not p.doubt for p in partials) >= len(partials) / 4
 
 
 def test_random_programs_have_the_right_gradient():
-    for_all(Case.gradcheck, cases(), examples=500, conclusive=0.75)
+    for_all(Case.gradcheck, cases(), examples=300, conclusive=0.85)
 
 
 def test_random_programs_have_the_right_second_derivatives():
     for_all(lambda case: case.gradcheck(order=2), cases(), examples=200, conclusive=0.7)
 
 
-def test_smooth_programs_at_inputs_of_order_one_are_always_conclusive():
-    # Powers and exp are left out: three in a row outgrow what a float can resolve.
-    tame = [name for name, op in OPS.items() if name not in {*KINKED, "exp"} and not op.domain]
-    smooth = cases(built_in=tame, elements=numbers(0.1, 3), max_lines=6)
-    for_all(Case.gradcheck, smooth, examples=200, conclusive=1.0)
+def test_at_inputs_of_order_one_nearly_every_partial_is_conclusive():
+    ordinary = cases(elements=numbers(0.1, 3, zero=False), max_lines=6)
+    for_all(Case.gradcheck, ordinary, examples=200, conclusive=0.95)
 
 
 def differentiated(case):

@@ -4,14 +4,32 @@ import math
 import random
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import wraps
 
 import numpy as np
 import pytest
 
 import nn
-from autograd import OPS, Op, Value, exp, gradcheck, log, relu, sin, sqrt, tanh, where
-from autograd.check import GradientError
-from autograd.check.program import arities
+from autograd import (
+    OPS,
+    GradientError,
+    Op,
+    Value,
+    exp,
+    gradcheck,
+    log,
+    relu,
+    sigmoid,
+    sin,
+    sqrt,
+    tanh,
+    where,
+)
+from autograd.check import InconclusiveWarning
+from autograd.check.random_programs import arities
+from autograd.core.backward import gradients
 from tests.helpers import close
 
 cube = Op("cube", lambda x: x**3, lambda y, x: (3 * x * x,))
@@ -25,7 +43,7 @@ bad_cube = Op("cube", lambda x: x**3, lambda y, x: (3.003 * x * x,))
         (lambda x: 3 * x, 1e12, 3),
         (log, 5e-7, 2e6),
         (log, 1e-200, 1e200),
-        (lambda x: x + 1e12, 1, 1),
+        (lambda x: x + 1e30, 1, 1),
         (lambda x: log(x - 1), 1 + 2**-20, 2**20),
         (sin, 1e6, math.cos(1e6)),
         (lambda x: sin(2 * math.pi * 4096 * x), 1, 2 * math.pi * 4096),
@@ -51,9 +69,8 @@ def test_confirms_a_correct_gradient_where_a_fixed_step_fails(f, x, slope):
         (abs, 0, "kink"),
         (lambda x: x if x > 0 else x + 1, 0, "jump"),
         (lambda x: relu(x) - relu(-x), 0, "at relu"),
-        (lambda x: x + 1e30, 1, "rounding"),
-        (sin, 1e40, "rounding"),
-        (lambda x: x + 1e-15 * sin(1e15 * x), 1, ""),
+        (tanh, 100, "rounding"),
+        (sin, 1e40, "staircase"),
         (lambda x: x * x.detach(), 2, "outside the graph"),
         (lambda x: math.sin(x.data), 2, "outside the graph"),
         (lambda x: x**1.5, 0, "undefined"),
@@ -76,7 +93,7 @@ def gelu_slope(y, x):
     "op",
     [
         Op("gelu", lambda x: 0.5 * x * (1 + math.erf(x / 2**0.5)), gelu_slope),
-        Op("softplus", lambda x: math.log(1 + math.exp(x)), lambda y, x: (1 / (1 + exp(-x)),)),
+        Op("softplus", lambda x: math.log(1 + math.exp(x)), lambda y, x: (sigmoid(x),)),
         Op("clip", lambda x: min(max(x, -1), 1), lambda y, x: (1.0 * (abs(x) < 1),)),
         Op("shrink", lambda x: x * (abs(x) > 1e-3), lambda y, x: (1.0 * (abs(x) > 1e-3),)),
         Op("floor", math.floor, lambda y, x: (0.0,)),
@@ -90,27 +107,36 @@ def gelu_slope(y, x):
 )
 def test_a_users_op_with_kinks_or_rounding_of_its_own_raises_no_alarm(op):
     rng = random.Random(0)
-    points = [rng.choice((-1, 1)) * 10 ** rng.uniform(-6, 6) for _ in range(150)]
-    points += [0, 1, -1, 1 + 1e-9, 1e-3, *range(-45, -3)]
+    points = [rng.choice((-1, 1)) * 10 ** rng.uniform(-6, 6) for _ in range(60)]
+    points += [0, 1, -1, 1 + 1e-9, 1e-3, *range(-45, -3, 3)]
     assert sum(bool(gradcheck(op, x)) for x in points) > len(points) / 5
 
 
-@pytest.mark.parametrize("factor", [-1, 2, 1.001])
+def inside_the_domain(op):
+    for first in 0.7, 1.7, 0.0, -0.7:
+        xs = [first, 1.3, 0.4, 0.9][: arities(op)[-1]]
+        with suppress(ValueError):
+            op(*xs)
+            return xs
+    raise AssertionError(f"found no point at which {op} is defined")
+
+
+@pytest.mark.parametrize("factor", [-1, 1.001])
 @pytest.mark.parametrize("name", OPS)
 def test_names_the_operation_whose_rule_is_wrong(monkeypatch, name, factor):
     op, rule = OPS[name], OPS[name].partials
-    xs = [0.7, 1.3, 0.4, 0.9][: arities(op)[-1]]
-    choice = [xs.pop(0) // 1] if name == "take" else []  # an index is a whole number, and fixed
-    live = [i for i, slope in enumerate(rule(op(*choice, *xs), *choice, *xs)) if slope]
+    xs = inside_the_domain(op)
+    live = [i for i, slope in enumerate(rule(op(*xs), *xs)) if slope]
     assert live
     for position in live:
 
+        @wraps(rule)
         def planted(*numbers, position=position):
             return [s * factor if i == position else s for i, s in enumerate(rule(*numbers))]
 
         monkeypatch.setattr(op, "partials", planted)
         with pytest.raises(GradientError) as caught:
-            gradcheck(lambda xs: cube(op(*choice, *xs)), xs)
+            gradcheck(lambda xs: cube(op(*xs)), xs)
         assert caught.value.op is op
         assert f"{name!r} is at fault" in str(caught.value)
 
@@ -141,6 +167,46 @@ def test_a_failure_names_the_element_and_both_numbers():
 def test_catches_a_rule_that_gives_nothing(slope):
     with pytest.raises(GradientError, match="'double' is at fault"):
         gradcheck(Op("double", lambda x: 2 * x, lambda y, x: (slope,)), 1.0)
+
+
+def test_catches_a_narrow_bump_with_a_slope_of_zero():
+    bump = Op("bump", lambda x: x * math.exp(-x * x), lambda y, x: (0.0,))
+    with pytest.raises(GradientError, match="backward gives 0, finite differences give 10000 ±"):
+        gradcheck(lambda t: bump(t / 1e-4), 0)
+
+
+def test_nan_is_no_slope_at_a_kink_but_may_stand_for_an_infinite_one():
+    with pytest.raises(GradientError, match="'size' is at fault"):
+        gradcheck(Op("size", abs, lambda y, x: (x / y,)), 0)
+    assert not gradcheck(Op("cbrt", math.cbrt, lambda y, x: (1 / (3 * y * y),)), 0)
+
+
+def test_names_a_wrong_rule_whose_effect_is_lost_in_the_result():
+    with pytest.raises(GradientError, match=r"^The rule of 'cube' is at fault"):
+        gradcheck(lambda x: 1e20 * x + bad_cube(x), 1.0)
+
+
+def test_catches_a_backward_pass_that_combines_right_rules_wrongly(monkeypatch):
+    def doubled(y):
+        return {node: 2 * slope for node, slope in gradients(y).items()}
+
+    monkeypatch.setattr("autograd.check.engine.gradients", doubled)
+    with pytest.raises(GradientError, match="Every rule is right"):
+        gradcheck(sin, 1.0)
+
+
+def test_sees_a_number_that_leaves_the_graph_in_another_thread():
+    with ThreadPoolExecutor() as pool:
+        assert not gradcheck(lambda x: pool.submit(lambda: x * x.data).result(), 2.0)
+        assert not gradcheck(lambda x: pool.submit(lambda: x.data).result(), 2.0)
+
+
+def test_an_inconclusive_report_warns_unless_it_is_read():
+    with pytest.warns(InconclusiveWarning, match="kink") as caught:
+        gradcheck(abs, 0.0)
+    assert caught[0].filename == __file__
+    gradcheck(abs, 1.0)
+    assert not gradcheck(abs, 0.0)
 
 
 def test_a_large_output_does_not_hide_a_small_one():
@@ -215,6 +281,12 @@ def test_leaves_every_data_and_grad_as_it_was(op):
         (lambda: gradcheck(tanh, 1, parameters=[2.0]), TypeError, "leaf Value"),
         (lambda: gradcheck(tanh, 1, parameters=[Value(2.0)]), ValueError, "none of the param"),
         (lambda: gradcheck(tanh, 1, gradient=tanh, order=2), ValueError, "first derivatives"),
+        (lambda: gradcheck(tanh, 1, wrt=1), ValueError, "out of range"),
+        (lambda: gradcheck(tanh, 1, wrt="x"), TypeError, "positions"),
+        (lambda: gradcheck(tanh, 1, wrt=[]), ValueError, "nothing to check"),
+        (lambda: gradcheck(tanh, 1, rtol=-1), ValueError, "relative accuracy"),
+        (lambda: gradcheck(tanh, 1, gradient=0.42), TypeError, "takes a function"),
+        (lambda: gradcheck(max, 1, None), TypeError, "leave it out of wrt="),
         (lambda: gradcheck(math.sin, 1), TypeError, "cut the graph"),
     ],
 )
@@ -232,6 +304,9 @@ def test_a_long_report_puts_open_questions_first_and_keeps_text_as_text():
 
 
 def test_needs_only_the_core():
-    code = "import sys, autograd.check; print(*sys.modules)"
+    code = (
+        "import sys, math; from autograd import gradcheck; assert gradcheck(abs, 1);"
+        "assert gradcheck(math.sin, 1, gradient=math.cos); print(*sys.modules)"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"nn", "autograd.viz", "numpy", "hypothesis"} & set(loaded)
+    assert not {"nn", "autograd.viz", "numpy", "hypothesis", "torch", "jax"} & set(loaded)

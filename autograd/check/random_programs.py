@@ -13,12 +13,12 @@ from autograd.core.value import Scalar
 
 INPUTS = "xyzuvw"
 WIDEST = 4  # operands of an operation that takes any number
-# What to draw operands from, for `Program.wire`: a recent node three times in four, or a constant.
+# What to draw operands from, for `wire`: a recent node three times in four, or a constant.
 PICKS = (*[0, 1, 2, 3, 4, 5] * 4, 2.0, 1.0, -1.0, 0.5, 3.0, -2.5, 0.1, 0.0)
 _CHOICES = OPS["where"], OPS["take"]  # a program passes them `x > 0` as their first operand
 
 
-class Line(NamedTuple):
+class Assignment(NamedTuple):
     """One operation. An int operand is the index of an input or a line; a float is a constant."""
 
     op: Op
@@ -26,36 +26,36 @@ class Line(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Program:
+class RandomProgram:
     """A function of `inputs` numbers, whose result is that of its last line.
 
-    >>> square, plus = Line(OPS["*"], (0, 0)), Line(OPS["+"], (1, 1))
-    >>> program = Program(1, (square, plus))
+    >>> square, plus = Assignment(OPS["*"], (0, 0)), Assignment(OPS["+"], (1, 1))
+    >>> program = RandomProgram(1, (square, plus))
     >>> program, program(3.0)
     (h1 = x * x; f = h1 + h1, 18.0)
     """
 
     inputs: int
-    lines: tuple[Line, ...]
+    lines: tuple[Assignment, ...]
 
     @classmethod
-    def wire(cls, inputs: int, steps: Iterable[tuple[Op, Sequence[int | float]]]) -> Program:
+    def wire(cls, inputs: int, steps: Iterable[tuple[Op, Sequence[int | float]]]) -> RandomProgram:
         """Make a program from any operations and any picks, so that random ones will do.
 
         A float pick is a constant, and an int counts back from the newest node. Lines that
         nothing else uses are added up, so that every line reaches the result.
         """
-        lines: list[Line] = []
+        lines: list[Assignment] = []
         for op, picks in steps:
             count = inputs + len(lines)
             operands = [p if isinstance(p, float) else count - 1 - p % count for p in picks]
             if all(isinstance(p, float) for p in operands):
                 operands[0] = count - 1
-            lines.append(Line(op, tuple(operands)))
+            lines.append(Assignment(op, tuple(operands)))
         used = {x for line in lines for x in line.operands if isinstance(x, int)}
         for end in range(inputs, inputs + len(lines) - 1):
             if end not in used:
-                lines.append(Line(table.add, (end, inputs + len(lines) - 1)))
+                lines.append(Assignment(table.add, (end, inputs + len(lines) - 1)))
         return cls(inputs, tuple(lines))
 
     def __call__(self, *xs: Scalar) -> Any:
