@@ -1,45 +1,59 @@
-"""How long the pictures, the player and the paths take: `python benchmarks/pictures.py`."""
+"""How long pictures and paths take, and what their marks cost a training step.
+
+`python benchmarks/pictures.py [WORD]` times the rows whose names hold the word, or all of them.
+"""
 
 import random
-import shutil
-import statistics
-import tempfile
+import sys
+import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
-from playwright.sync_api import sync_playwright
 from timing import header, row, seconds
 
 import nn
-from autograd import Value, draw, explain, steps, topological_order
+from autograd import Value, draw, explain, topological_order
 
-# From the start of loading to the first picture, and for a step until its layout is done.
-OPENED = "document.querySelector('.box') && performance.now()"
-STEPPED = """() => {
-    document.getElementById("backward").click();
-    return Array.from({ length: 200 }, () => {
-        const start = performance.now();
-        document.getElementById("next").click();
-        document.getElementById("world").getBoundingClientRect();
-        return performance.now() - start;
-    });
-}"""
+type Problem = tuple[nn.Module, Callable[[], Value]]
 
 
-def inputs(count: int) -> list[Value]:
-    return [Value(random.gauss(0, 1), f"x[{i}]") for i in range(count)]
+def numbers(*shape: int) -> Any:
+    return [numbers(*shape[1:]) for _ in range(shape[0])] if shape else random.gauss(0, 1)
 
 
-def mlp(*sizes: int) -> Value:
-    outputs = nn.MLP(sizes[0], sizes[1:]).activations(inputs(sizes[0]))[-1][1]
-    return nn.mse(outputs, [1.0] * sizes[-1])
+def mlp(*sizes: int) -> Problem:
+    model, x = nn.MLP(sizes[0], sizes[1:], "tanh"), numbers(sizes[0])
+    return model, lambda: nn.mse(model(x), [1.0] * sizes[-1])
 
 
-def convolutional(side: int) -> Value:
+def convolutional(side: int) -> Problem:
     layers = [nn.Conv2d(1, 8, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2), nn.Flatten()]
-    model = nn.Sequential(*layers, nn.Linear(2 * side * side, 10))
-    return nn.cross_entropy(model([[inputs(side) for _ in range(side)]]), 3)
+    model, x = nn.Sequential(*layers, nn.Linear(2 * side * side, 10)), numbers(1, side, side)
+    return model, lambda: nn.cross_entropy(model(x), 3)
+
+
+def lstm(size: int, length: int) -> Problem:
+    cell, xs = nn.LSTMCell(size, size), numbers(length, size)
+
+    def loss() -> Any:
+        state: Any = None
+        for x in xs:
+            state = cell(x, state)
+        return nn.cross_entropy(state[0], 1)
+
+    return cell, loss
+
+
+def attention(length: int) -> Problem:
+    model, x = nn.Sequential(*(nn.Linear(16, 16) for _ in range(3))), numbers(length, 16)
+
+    def loss() -> Any:
+        return nn.cross_entropy(nn.attention(*(f(x) for f in model.layers), heads=4), [1] * length)
+
+    return model, loss
 
 
 def pendulum(length: int) -> Value:
@@ -49,61 +63,64 @@ def pendulum(length: int) -> Value:
     return angle
 
 
-GRAPHS: dict[str, Callable[[], Value]] = {
-    "MLP 2-2-2": partial(mlp, 2, 2, 2),
+MODELS: dict[str, Callable[[], Problem]] = {
+    "MLP 2-2-1": partial(mlp, 2, 2, 1),
     "MLP 2-16-16-1": partial(mlp, 2, 16, 16, 1),
     "MLP 64-32-10": partial(mlp, 64, 32, 10),
     "MLP 784-50-10": partial(mlp, 784, 50, 10),
     "convolutional, 8×8": partial(convolutional, 8),
     "convolutional, 28×28": partial(convolutional, 28),
-    "pendulum, 1,000 steps": partial(pendulum, 1_000),
-    "pendulum, 10,000 steps": partial(pendulum, 10_000),
+    "LSTM of 8, 20 steps": partial(lstm, 8, 20),
+    "LSTM of 8, 200 steps": partial(lstm, 8, 200),
+    "attention, 6 positions": partial(attention, 6),
 }
 
 
-def time_calls(name: str, y: Value) -> None:
+def marking(model: nn.Module, loss: Callable[[], Value]) -> str:
+    """Compare the best times of an eager step as it is, and with every mark left out."""
+    optimizer = nn.SGD(model.parameters(), lr=1e-6)
+    repeats = 1 + 1000 // len(topological_order(loss()))
+
+    def step(is_marked: bool) -> float:
+        with ExitStack() as patches:
+            for target, plain in {} if is_marked else UNMARKED.items():
+                patches.enter_context(patch(target, plain))
+            start = time.process_time()
+            for _ in range(repeats):
+                optimizer.zero_grad()
+                loss().backward()
+                optimizer.step()
+            return time.process_time() - start
+
+    marked, plain = map(min, zip(*((step(True), step(False)) for _ in range(25))))
+    return f"{marked / plain - 1:+.0%}"
+
+
+UNMARKED = {
+    "nn.Module.__call__": lambda self, *args, **kwargs: self.forward(*args, **kwargs),
+    "nn.recurrent.named": lambda xs, name: xs,
+    "nn.attending.named": lambda xs, name: xs,
+    "nn.classes.note": lambda *_: None,
+    "nn.attending.softmax": nn.softmax.__wrapped__,  # type: ignore[attr-defined]
+    **{f"nn.{f}": getattr(nn, f).__wrapped__ for f in ("mse", "cross_entropy", "attention")},
+}
+
+
+def time_pictures(name: str, y: Value, marks: str) -> None:
     y.backward()
     nodes = topological_order(y)
-    runs = [lambda: draw(y).pipe("svg"), lambda: str(steps(y)), lambda: str(explain(y, nodes[0]))]
-    times = seconds(*runs, rounds=3)
-    row(name, f"{len(nodes):,}", f"{len(steps(y)):,}", *(f"{t:.3f}" for t in times))
-
-
-def time_players(players: dict[str, tuple[Value, str | None]], path: Path) -> None:
-    with sync_playwright() as playwright:
-        quiet = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-        for name, (y, level) in players.items():
-            (saving,) = seconds(partial(steps(y, level).save, path), rounds=3)
-            page = browser.new_page()
-            page.goto(path.as_uri())
-            opening = page.wait_for_function(OPENED).json_value()
-            stepping = statistics.median(page.evaluate(STEPPED))
-            boxes, size = page.locator(".box").count(), path.stat().st_size / 1000
-            row(
-                name,
-                str(boxes),
-                f"{size:.0f}",
-                f"{saving:.2f}",
-                f"{opening:.0f}",
-                f"{stepping:.1f}",
-            )
-            page.close()
+    runs = [lambda: draw(y).pipe("svg"), lambda: str(explain(y, nodes[0]))]
+    row(name, f"{len(nodes):,}", *(f"{t:.3f}" for t in seconds(*runs, rounds=3, least=0)), marks)
 
 
 if __name__ == "__main__":
     random.seed(0)
-    header("Graph", "Nodes", "Steps", "`draw` to SVG, s", "`steps` table, s", "`explain`, s")
-    for name, build in GRAPHS.items():
-        time_calls(name, build())
-
-    header("Player", "Boxes", "File, kB", "`save`, s", "Opens, ms", "One step, ms")
-    players: dict[str, tuple[Value, str | None]] = {
-        "MLP 2-2-2": (mlp(2, 2, 2), None),
-        'MLP 2-19-18-1, `level="value"`': (mlp(2, 19, 18, 1), "value"),
-        "MLP 64-32-10": (mlp(64, 32, 10), None),
-        "convolutional, 8×8": (convolutional(8), None),
-        "pendulum, 5,000 steps": (pendulum(5_000), None),
-    }
-    with tempfile.TemporaryDirectory() as folder:
-        time_players(players, Path(folder, "player.html"))
+    word = "".join(sys.argv[1:])
+    header("Graph", "Nodes", "`draw` to SVG, s", "`explain`, s", "Marks, on an eager step")
+    for name, build in MODELS.items():
+        if word in name:
+            model, loss = build()
+            time_pictures(name, loss(), marking(model, loss))
+    for length in 1_000, 10_000:
+        if word in (name := f"pendulum, {length:,} steps"):
+            time_pictures(name, pendulum(length), "")

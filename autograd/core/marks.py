@@ -51,7 +51,9 @@ class Call:
     notes: tuple[tuple[Callable[..., Tables], list[list[float]]], ...] = ()
 
     def __init__(self, part: Part, outer: Call | None) -> None:
-        self.part, self.outer, self.time = part, outer, next(_clock)
+        self.part = part
+        self.outer = outer
+        self.time = next(_clock)
 
     def make(self, op: Op, operands: tuple[Scalar, ...], numbers: tuple[float, ...]) -> Value:
         try:
@@ -80,15 +82,17 @@ def call(part: Part, f: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[
     finally:
         OBSERVER.set(outer)
     # Every node that this call made or used and that outlives it is alive now: no ids can clash.
-    this.given, this.returned = args and _identities(args[0]), _identities(result)
+    this.returned = _identities(result)
+    if args and not (type(x := args[0]) is list and x and type(x[0]) is type(x[-1]) is float):
+        this.given = _identities(x)
     return result
 
 
 def _identities(tree: Any, axes: int = MOST_AXES) -> Any:
-    if type(tree) is list and tree and (type(tree[0]) is Value or type(tree[0]) is float):
-        return [*map(id, tree)]
     if type(tree) is Value or not axes:
         return id(tree)
+    if type(tree) is list and tree and (type(tree[0]) is Value or type(tree[0]) is float):
+        return [id(x) for x in tree]
     if isinstance(tree, dict):
         return {str(key): _identities(item, axes - 1) for key, item in tree.items()}
     if isinstance(tree, (list, tuple)):
@@ -104,7 +108,11 @@ def unit[F: Callable[..., Any]](name: str, *, shares: bool = False) -> Callable[
     part = Part(name, role="shares" if shares else "unit")
 
     def decorate(f: F) -> Any:
-        return wraps(f)(lambda *args, **kwargs: call(part, f, args, kwargs))
+        @wraps(f)
+        def recorded(*args: Any, **kwargs: Any) -> Any:
+            return call(part, f, args, kwargs)
+
+        return recorded
 
     return decorate
 

@@ -83,7 +83,7 @@ def _term(title: str, path: Path, found: Explanation, notation: _Notation) -> _T
     shown = links if len(links) <= MOST_FACTORS else links[:half] + links[-half:]
     symbols, notes = [], [_many(path.count, "path")] if 1 < path.count < found.count else []
     for (y, x), _ in shown:
-        fixed = [found.names[node] for node in held_fixed(found._stops, y, x)]
+        fixed = [found.names[node] for node in held_fixed(found._stops, found._graph.order, y, x)]
         held = ",".join(fixed if len(fixed) <= MOST_HELD else [fixed[0], "…", fixed[-1]])
         symbols.append(notation.slope(found.names[y], found.names[x], held))
         notes += [held and f"with {held} held fixed", _noted(found._graph, y, x)]

@@ -9,8 +9,6 @@ from autograd.core.value import Value
 from autograd.viz import routing
 from autograd.viz.boxes import Box, Frame
 from autograd.viz.cards import LONGEST_TITLE, cards, note
-from autograd.viz.faces import CELL as CELL
-from autograd.viz.faces import TILE as TILE
 from autograd.viz.faces import Painter
 from autograd.viz.folding import Folding, Link
 from autograd.viz.graph import Graph
@@ -61,7 +59,7 @@ def diagram(
             picture.edge(tails[link[0]], ids[link[1]], label, id=f"link{i}", **arrows[link])
 
     if captioned:
-        warnings = [graph.fault and fault_message(graph), changed_message(graph)]
+        warnings = [graph.fault and _fault_message(graph), changed_message(graph)]
         remarks = [note(folding, faces.values(), with_grads=bool(grads))]
         if len(arrows) < len(folding.links):
             remarks.append("An arrow that ends at a frame feeds several boxes in it.")
@@ -74,7 +72,7 @@ def diagram(
     return picture
 
 
-def fault_message(graph: Graph) -> str:
+def _fault_message(graph: Graph) -> str:
     """Say which node is at fault."""
     assert graph.fault is not None
     return f"Not finite: {shorten(graph.fault[1], 120)}"

@@ -10,8 +10,8 @@ from autograd.viz.markup import cell, table, words
 from autograd.viz.palette import common_shade, heat, largest, shade
 from autograd.viz.text import brief
 
-CELL, TILE = (60, 30), (10, 10)
-WIDEST_TILES = 140  # in points; a grid with more columns gets smaller tiles
+# In points. A grid with many columns gets smaller tiles.
+CELL_WIDTH, LINE, LARGEST_TILE, WIDEST_TILES = 60, 10, 11, 140
 
 
 class Painter:
@@ -45,7 +45,7 @@ class Painter:
         parts = [words(card.title, 13, bold=True)]
         parts += [words(card.detail, 11, "muted")] if card.detail else []
         if card.numbered:
-            size = CELL[0], CELL[1] if grads else 20
+            size = CELL_WIDTH, (3 if grads else 2) * LINE
             parts.append(
                 _cells(grids.Layout(card.grid, card.rows, card.columns), fill, numbers, size)
             )
@@ -98,7 +98,11 @@ class Painter:
             list(map(str, classes)),
             list(tables),
         )
-        return [_cells(layout, lambda x: fill(*x), lambda x: words(brief(x[1]), 10), (CELL[0], 20))]
+        return [
+            _cells(
+                layout, lambda x: fill(*x), lambda x: words(brief(x[1]), 10), (CELL_WIDTH, 2 * LINE)
+            )
+        ]
 
 
 def _row(name: str, numbers: Sequence[float], fill: str) -> list[str]:
@@ -136,7 +140,7 @@ def _centred(inner: str) -> str:
 
 def _tiles[T](grid: list[list[T | None]], fill: Callable[[T], str]) -> str:
     """Draw a grid with a colour for each cell."""
-    side = max(3, min(TILE[0] + 1, WIDEST_TILES // max(len(grid), len(grid[0]))))
+    side = max(3, min(LARGEST_TILE, WIDEST_TILES // max(len(grid), len(grid[0]))))
     gap = int(side > 6)
     size = side - gap
     rows = [

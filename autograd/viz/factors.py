@@ -1,7 +1,7 @@
 """Shrink a graph to its named nodes, with the derivative from each to the next."""
 
 import heapq
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 from autograd.core.edges import slopes
@@ -75,14 +75,17 @@ def contract(nodes: Sequence[Value], stops: Container[Value]) -> Factors:
     return below
 
 
-def held_fixed(factors: Factors, node: Value, operand: Value) -> list[Value]:
+def held_fixed(
+    factors: Factors, order: Mapping[Value, int], node: Value, operand: Value
+) -> list[Value]:
     """List the other stops through which `operand` reaches `node`. Its factor omits them."""
-    if len(factors[node]) == 1:
-        return []
+    between, waiting = set(), [node]
+    while waiting:
+        later = {x for x in factors[waiting.pop()] if order[x] > order[operand]} - between
+        between |= later
+        waiting += later
     reached = {operand}
-    for stop, below in factors.items():
-        if stop is node:
-            break
-        if not reached.isdisjoint(below):
+    for stop in sorted(between, key=order.__getitem__):
+        if not reached.isdisjoint(factors[stop]):
             reached.add(stop)
     return [other for other in factors[node] if other is not operand and other in reached]

@@ -6,8 +6,7 @@ from functools import cached_property
 
 from autograd.core.marks import Array
 from autograd.core.value import Value
-from autograd.viz.boxes import Box as Box
-from autograd.viz.boxes import Frame
+from autograd.viz.boxes import Box, Frame
 from autograd.viz.graph import Graph
 from autograd.viz.layers import by_group, by_layer
 from autograd.viz.neurons import by_label, by_neuron, by_value
@@ -47,6 +46,8 @@ class Folding:
         found: dict[Link, None] = {}
         for node, operands in self.graph.inputs.items():
             target = self.box_of[node]
+            if not operands:
+                continue
             if target.hidden or len(target.shown) > 1:
                 for source in dict.fromkeys(map(self.box_of.__getitem__, operands)):
                     found[source, target, 0] = None
@@ -76,7 +77,7 @@ class Folding:
     @cached_property
     def columns(self) -> dict[Box, int]:
         """Roughly where each box will stand, counted back from the result."""
-        order = {node: i for i, node in enumerate(self.graph.nodes)}
+        order = self.graph.order
         last = {box: max(map(order.__getitem__, box.shown)) for box in self.boxes}
         columns = dict.fromkeys(self.boxes, 0)
         # Taken from the result backwards, and leaves last. That leaves out one link of each cycle.

@@ -39,6 +39,11 @@ class Graph:
         return gradients(self.root)
 
     @cached_property
+    def order(self) -> dict[Value, int]:
+        """Where each node stands among `nodes`."""
+        return {node: i for i, node in enumerate(self.nodes)}
+
+    @cached_property
     def records(self) -> Records:
         """What the nodes' marks say."""
         return Records(self.users, self.roots)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from autograd.core.marks import Call, ParameterName, Part, Tables, array_of, made_in
@@ -10,6 +11,8 @@ from autograd.core.value import Value
 from autograd.nested import paths
 
 type Index = tuple[int, ...]
+
+MOST_NESTED = 20  # calls that lie deeper count as part of the one around them
 
 _INDEXED = re.compile(r"(.+?)((?:\[\d{1,9}(?:, ?\d{1,9})*\])+)", re.DOTALL)
 
@@ -27,6 +30,7 @@ class Records:
     """The marks of `nodes`, read once."""
 
     def __init__(self, users: Mapping[Value, Sequence[Value]], roots: Sequence[Value]) -> None:
+        self._users = users
         self.notes: dict[Call, list[Call]] = defaultdict(list)
         self.call: dict[Value, Call] = {}
         """For each node that was made inside a call, the innermost."""
@@ -36,7 +40,6 @@ class Records:
         for node in users:
             if found := made_in(node):
                 self.call[node] = self._merged.get(found) or self._meet(found)
-        self.elements = _elements(users)
         self.results: dict[Call, dict[Value, Element | None]] = {call: {} for call in self.calls}
         """What each call hands on, and where it stands in the result if that is known."""
         self.arguments: dict[Value, tuple[Call, Index]] = {}
@@ -44,14 +47,25 @@ class Records:
         if self.calls:
             self._follow_edges(users, set(roots))
 
+    @cached_property
+    def elements(self) -> dict[Value, Element]:
+        """The place of each node whose label has an index."""
+        return _elements(self._users)
+
     def _meet(self, call: Call) -> Call:
-        outer = call.outer and (self._merged.get(call.outer) or self._meet(call.outer))
-        # A function that calls itself for each row is still one unit.
-        repeats = outer and outer.part is call.part and call.part.role != "module"
-        merged = self._merged[call] = outer if outer and repeats else call
-        self.calls.setdefault(merged, outer)
-        if call.notes:
-            self.notes[merged].append(call)
+        """Enter `call` and those around it, and return the call that stands for it."""
+        new = [call]
+        while (above := new[-1].outer) and above not in self._merged:
+            new.append(above)
+        for call in reversed(new):
+            outer = call.outer and self._merged[call.outer]
+            # A function that calls itself for each row is still one unit.
+            repeats = outer and outer.part is call.part and call.part.role in ("unit", "shares")
+            is_lost = repeats or len(list(self.around(outer))) >= MOST_NESTED
+            merged = self._merged[call] = outer if outer and is_lost else call
+            self.calls.setdefault(merged, outer)
+            if call.notes:
+                self.notes[merged].append(call)
         return merged
 
     def around(self, call: Call | None) -> Iterator[Call]:
@@ -96,7 +110,7 @@ class Records:
             return f"#{k}" if k > 1 else ""
 
         found = {x: str(x.label) for x in nodes if x.label}
-        in_arrays = [(array, x) for x in found if (array := array_of(x))]
+        in_arrays = [(array, x) for x in found if not is_parameter(x) and (array := array_of(x))]
         for array, node in sorted(in_arrays, key=lambda pair: pair[0].time):
             found[node] += numbered(array.name, array)
         for call in sorted(self.calls, key=lambda call: call.time):
@@ -162,7 +176,7 @@ def _elements(users: Mapping[Value, Sequence[Value]]) -> dict[Value, Element]:
         if not node.label:
             continue
         label = str(node.label)
-        if array := array_of(node):
+        if not is_parameter(node) and (array := array_of(node)):
             name, index = array.name, split_label("_" + label[len(array.name) :])[1]
             copy: Hashable = array
         else:

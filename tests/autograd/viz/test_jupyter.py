@@ -119,7 +119,7 @@ def test_two_players_step_apart_and_keep_their_keys_from_jupyter(fresh):
     first, second = players(fresh)
     for player in (first, second):
         assert player.locator(".box").first.bounding_box()["width"] > 50
-    first.locator("#backward").click()
+    first.locator("#phase-1").click()
     fresh.keyboard.press("ArrowRight")
     fresh.keyboard.press("ArrowRight")
     fresh.keyboard.press("b")  # in Jupyter, this would add a cell
