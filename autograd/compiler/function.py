@@ -91,8 +91,8 @@ class Compiled:
                 self._trace(compiled, question, layout, join(chunks), 0)
             found = compiled.native and compiled.native.run(chunks)
             if found is None:
-                found = self._eagerly(compiled, question, layout, join(chunks))
-            return compiled.read(found)
+                return compiled.read(self._eagerly(compiled, question, layout, join(chunks)))
+            return compiled.read(question.arrange(layout, found))
 
     def map(self, /, *args: Any, **named: Any) -> Any:
         """Call `f` for each example along the arguments' first axis, and stack the results."""

@@ -21,7 +21,7 @@ LITERALS = 0.0, 1.0, -1.0
 """The constants that may be built into machine code."""
 
 COMPARISONS = frozenset({"lt", "le", "eq", "ne"})
-_OWN_CODE = {"+", "-", "*", "/", "neg", "abs", "relu", "sigmoid", "sech2", "where", "dot"}
+_OWN_CODE = {"+", "-", "*", "/", "neg", "abs", "relu", "sech2", "where", "dot"}
 
 
 @cache
@@ -53,6 +53,8 @@ class Program:
         self.strict = strict
         self.lines: list[Line] = []
         self.inputs: list[int] = []
+        self.seeds: list[int] = []
+        """If there are any, a call gives a row of outputs for each: with it 1, and the rest 0."""
         self.outputs: list[int] = []
         self.constants: dict[int, float] = {}
         self.leaves: dict[int, Value] = {}
@@ -61,7 +63,7 @@ class Program:
         self._known: dict[object, int] = {}
 
     def source(self, kind: str) -> int:
-        """Add a line that is filled in from outside: an input, a leaf or a constant."""
+        """Add a line that is filled in from outside: an input, seed, leaf or constant."""
         return self.append(kind)
 
     def append(self, op: str, *args: int) -> int:
@@ -109,7 +111,7 @@ class Program:
         """Tell whether one tape serves both: they differ at most in their leaves and constants."""
 
         def parts(p: Program) -> tuple[object, ...]:
-            return p.strict, p.inputs, p.outputs, p.checks, p.lines
+            return p.strict, p.inputs, p.seeds, p.outputs, p.checks, p.lines
 
         def built_in(p: Program) -> dict[int, str]:
             indices = {args[0] for op, args in p.lines if op == "share"}
@@ -214,10 +216,19 @@ def _take(p: Program, i: int, *xs: int) -> int | None:
     return p.emit("where", i, xs[1], xs[0]) if is_choice else None
 
 
+def _small_exp(p: Program, x: int) -> int:
+    """Emit exp(-|x|), which sigmoid(x), sigmoid(-x) and softplus(x) then compute only once."""
+    return p.emit("exp", p.emit("neg", p.emit("abs", x)))
+
+
+def _sigmoid(p: Program, x: int) -> int:
+    small, one = _small_exp(p, x), p.constant(1.0)
+    above = p.emit("where", p.emit("lt", x, p.constant(0.0)), small, one)
+    return p.emit("/", above, p.emit("+", one, small))
+
+
 def _softplus(p: Program, x: int) -> int:
-    return p.emit(
-        "+", p.emit("relu", x), p.emit("log1p", p.emit("exp", p.emit("neg", p.emit("abs", x))))
-    )
+    return p.emit("+", p.emit("relu", x), p.emit("log1p", _small_exp(p, x)))
 
 
 def _logsumexp(p: Program, *xs: int) -> int:
@@ -242,6 +253,8 @@ _REWRITES: dict[str, Callable[..., int | None]] = {
     "minimum": partial(_fold, "min"),
     "where": _where,
     "take": _take,
+    "abs": lambda p, x: p.emit("abs", *p.lines[x][1]) if p.lines[x][0] == "neg" else None,
+    "sigmoid": _sigmoid,
     "softplus": _softplus,
     "logsumexp": _logsumexp,
 }

@@ -5,13 +5,13 @@ answers it.
 """
 
 from collections.abc import Callable
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from autograd.compiler.errors import TraceError
-from autograd.compiler.layout import NUMBER, Layout
+from autograd.compiler.layout import NUMBER, Floats, Layout
+from autograd.compiler.tracing.recording import ONE, Recording
 from autograd.compiler.tracing.slopes import Slopes
 from autograd.core.derivatives import grad, hessian, jacobian
 from autograd.nested import flatten, is_element, map_nested
@@ -29,7 +29,11 @@ class Question:
         return results
 
     def derive(self, arguments: Layout, results: Layout, slopes: Slopes) -> None:
-        """Make the answer the first outputs of the recording."""
+        """Make the answer the outputs of the recording."""
+
+    def arrange(self, arguments: Layout, numbers: Floats) -> Floats:
+        """Put what native code gave, which has a row for each seed if there are any, in order."""
+        return numbers
 
     def eagerly(self, f: Callable[..., Any], args: Any) -> Any:
         """Answer in Values."""
@@ -56,9 +60,11 @@ class _Jacobian(Question):
         return _array(_axes(results) + _axes(_first(arguments)))
 
     def derive(self, arguments: Layout, results: Layout, slopes: Slopes) -> None:
-        recording = slopes.recording
-        rows = slopes.jacobian(recording.outputs, recording.inputs[: _first(arguments).size])
-        recording.outputs[:0] = chain(*rows)  # the value stays, since it must be finite too
+        ys, xs = _variables(arguments, slopes.recording)
+        slopes.recording.outputs = slopes.jacobian(ys, xs)
+
+    def arrange(self, arguments: Layout, numbers: Floats) -> Floats:
+        return (numbers if numbers.shape[-1] == _first(arguments).size else numbers.T).ravel()
 
     def eagerly(self, f: Callable[..., Any], args: Any) -> Any:
         x = _fresh(args[0])
@@ -71,9 +77,12 @@ class _Hessian(Question):
         return _array(2 * _axes(_first(arguments)))
 
     def derive(self, arguments: Layout, results: Layout, slopes: Slopes) -> None:
-        recording = slopes.recording
-        rows = slopes.hessian(recording.outputs[0], recording.inputs[: _first(arguments).size])
-        recording.outputs[:0] = chain(*rows)
+        (y,), xs = _variables(arguments, slopes.recording)
+        slopes.recording.outputs = slopes.hessian(y, xs)
+
+    def arrange(self, arguments: Layout, numbers: Floats) -> Floats:
+        # The two halves differ only by rounding, and solvers expect them to be the same.
+        return np.maximum(numbers, numbers.T).ravel() if numbers.ndim == 2 else numbers
 
     def eagerly(self, f: Callable[..., Any], args: Any) -> Any:
         x = _fresh(args[0])
@@ -83,6 +92,13 @@ class _Hessian(Question):
 
 
 VALUE, VALUE_AND_GRAD, JACOBIAN, HESSIAN = Question(), _ValueAndGrad(), _Jacobian(), _Hessian()
+
+
+def _variables(arguments: Layout, recording: Recording) -> tuple[list[int], list[int]]:
+    """List the results, which must be finite to have slopes, and the first argument's numbers."""
+    for y in recording.outputs:
+        recording.add("finite", (y,), ONE)
+    return recording.outputs, recording.inputs[: _first(arguments).size]
 
 
 def _fresh(values: Any) -> Any:

@@ -96,6 +96,13 @@ class Sweep:
         epochs, rest = divmod(batch, -(-self.epoch // self.batch))
         return epochs * self.epoch + rest * self.batch
 
+    def frames(self, lanes: int, stride: int) -> NDArray[np.int64]:
+        """Describe each batch, for the bare interpreter."""
+        counts = {i: min(self.batch, self.epoch - i) for i in range(0, self.epoch, self.batch)}
+        data = address(self._examples)
+        frames = [Frame(-(-n // lanes), stride, i, n, n, 0, data) for i, n in counts.items()]
+        return np.array(frames, np.int64)
+
     def run(
         self, jobs: NDArray[np.int64], start: int, stop: int, rows: Sequence[Floats | None]
     ) -> int | None:

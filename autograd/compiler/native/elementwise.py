@@ -30,11 +30,6 @@ def _from_math(name: str, *xs: Expr) -> Expr:
     return choose(declined.any(), lambda: declined.pick(each_lane(), y), lambda: y)
 
 
-def _sigmoid(x: Expr) -> Expr:
-    small = _from_math("exp", -abs(x))
-    return (x < 0.0).pick(small, 1.0) / (1.0 + small)
-
-
 def _sech2(x: Expr) -> Expr:
     small = _from_math("exp", -2.0 * abs(x))
     return 4.0 * small / ((1.0 + small) * (1.0 + small))
@@ -53,6 +48,11 @@ def _dot(*xs: Expr) -> Expr:
     return reduce(operator.add, map(operator.mul, xs, xs[len(xs) // 2 :]), xs[0].like(0.0))
 
 
+def _share(k: Expr, *pairs: Expr) -> Expr:
+    amounts = [i.equals(k).pick(u, 0.0) for i, u in zip(pairs[::2], pairs[1::2], strict=True)]
+    return reduce(operator.add, amounts, k.like(0.0))
+
+
 def _one_if(test: Callable[[Expr, Expr], Expr], a: Expr, b: Expr) -> Expr:
     return test(a, b).pick(a.like(1.0), 0.0)
 
@@ -65,7 +65,7 @@ _OPERATIONS: dict[str, Callable[..., Expr]] = {
     "neg": operator.neg,
     "abs": abs,
     "sqrt": lambda x: x.call("llvm.sqrt"),
-    "sigmoid": _sigmoid,
+    "share": _share,
     "sech2": _sech2,
     "noise": _noise,
     "dot": _dot,
@@ -84,7 +84,7 @@ _OPERATIONS: dict[str, Callable[..., Expr]] = {
 @cache
 def size_of(op: str) -> int:
     """Estimate how much code an operation is, and so how long it takes to build and to run."""
-    return 1 if op in ("check", *_OPERATIONS) and op not in ("sigmoid", "sech2", "noise") else 10
+    return 1 if op in ("check", *_OPERATIONS) and op not in ("sech2", "noise") else 10
 
 
 type Formula = tuple[tuple[str, tuple[int | str, ...], bool], ...]

@@ -130,7 +130,9 @@ def store(m: Machine, strict: bool) -> None:
 
     def check(j: Expr, doubt: Expr) -> list[Expr]:
         place = outputs[j]
-        return m.each_block(lambda rows, doubt: [doubt | not_finite(rows.at(place).load(m.row))], doubt)
+        return m.each_block(
+            lambda rows, doubt: [doubt | not_finite(rows.at(place).load(m.row))], doubt
+        )
 
     if strict:
         m.fail_on(*repeat(width, check, not_finite(m.zeros)))

@@ -6,7 +6,7 @@ repeat themselves, step after step and unit after unit, so a few formulas cover 
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
 from typing import Any
 from zlib import crc32
@@ -25,7 +25,7 @@ def fuse(
     program: Program,
     order: Sequence[int | Step],
     scalars: Collection[int],
-    kept: Sequence[int],
+    kept: Iterable[int],
     lanes: int,
 ) -> list[Step]:
     """Turn the bare lines of `order` into steps. The `kept` lines are stored, even if unused."""
@@ -85,7 +85,7 @@ def fuse(
 
 
 def _size(op: str, args: Sequence[object]) -> int:
-    return len(args) // 2 if op == "dot" else size_of(op)
+    return len(args) // 2 if op in ("dot", "share") else size_of(op)
 
 
 def _cut(program: Program, run: list[int]) -> Iterator[list[int]]:
@@ -104,11 +104,11 @@ def _cut(program: Program, run: list[int]) -> Iterator[list[int]]:
 
 
 def _choose(counts: Counter[Formula], repeats: int) -> set[Formula]:
-    """Spend the budget on the commonest formulas. The lines of others run one by one."""
+    """Spend the budget where it saves the most instructions. Other lines run one by one."""
+    sizes = {formula: sum(_size(op, args) for op, args, _ in formula) for formula in counts}
     chosen, spent = set(), 0
-    for formula, count in counts.most_common():
-        spent += sum(_size(op, args) for op, args, _ in formula)
-        if count < repeats or spent > _BUDGET:
-            break
-        chosen.add(formula)
+    for formula in sorted(counts, key=lambda f: counts[f] * (1 - len(f)) / sizes[f]):
+        if counts[formula] >= repeats and spent + sizes[formula] <= _BUDGET:
+            chosen.add(formula)
+            spent += sizes[formula]
     return chosen

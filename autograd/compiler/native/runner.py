@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,7 @@ import numpy as np
 from autograd.compiler.native import examples
 from autograd.compiler.native.cores import threads_for
 from autograd.compiler.native.driver import MOMENT, Job, Sweep, native
-from autograd.compiler.native.examples import Examples
-from autograd.compiler.native.kernel import Frame, Step
+from autograd.compiler.native.kernel import Step, lanes_for
 from autograd.compiler.native.memory import Floats, address, new_memory, padded
 from autograd.compiler.native.tape import Tape, join
 from autograd.compiler.program import Program
@@ -21,41 +21,48 @@ _WORTH_A_THREAD = 1_000_000  # cycles
 
 
 class Runner:
-    """A tape with its memory: for single calls if `lanes` is 0, else for `map`."""
+    """A tape with its memory: for single calls if `lanes` is 0, else for `map`.
+
+    If the program has seeds, they take the place of examples, and the inputs are scalars.
+    """
 
     def __init__(self, program: Program, lanes: int) -> None:
-        inputs, outputs = program.inputs, program.outputs
-        load = Step((examples.load, False), (), (), (), 8 * len(inputs))
+        seeds, outputs = program.seeds, program.outputs
+        varying, fixed = (seeds, program.inputs) if seeds else (program.inputs, [])
+        load = Step((examples.load, False), (), (), (), 8 * len(varying))
         store = Step(
             (examples.store, program.strict), [len(outputs)], (), outputs, 8 * len(outputs)
         )
         self.tape = tape = Tape(
             program.copy(),
-            lanes or 1,
-            {line: n for n, line in enumerate(inputs)},
-            opening=[load],
+            lanes or lanes_for(len(seeds) or 1),
+            dict(zip(varying, count())),
+            opening=[load] if lanes or seeds else [],
             ending=[store],
             watched=outputs if program.strict else (),
+            scalars=dict(zip(fixed, count())),
+            first_scalar=len(fixed),
         )
-        self._inputs, self._stride = len(inputs), padded(tape.rows_size)
-        self._blocks = tape.blocks_at_once()
-        self._scalars, self._rows = (
-            new_memory(tape.scalar_size),
-            new_memory(self._stride * self._blocks),
-        )
+        self._inputs, self._outputs = len(program.inputs), len(outputs)
+        self._blocks, self._stride = tape.blocks_at_once(), padded(tape.rows_size)
+        self._scalars = new_memory(tape.scalar_size)
+        self._rows = new_memory(self._stride * self._blocks)
         self._code = join([*tape.body, *tape.endings])
         self._lock = threading.Lock()
         self._read_at: object = None
         self._scalars_failed = False
 
-        # A single call puts its numbers in place itself, and needs no loop over examples.
-        self._outputs = np.zeros(len(outputs))
-        self._example = np.array(Examples(0, 0, 0, address(self._outputs), -1, 1, 1), np.int64)
-        self._frame = np.array(Frame(1, 0, 0, 1, 1, 0, address(self._example)), np.int64)
-        scalars, frame = address(self._scalars), address(self._frame)
-        after_load = address(self._code[len(tape.body[0]) :])
-        self._run_body = partial(native()[1], after_load, scalars, address(self._rows), frame)
-        self._run_prologue = partial(native()[1], address(tape.prologue), scalars, scalars, frame)
+        # A single call has all its addresses ready, and puts its numbers in place itself.
+        self._given = self._scalars if seeds else self._rows
+        batch = self._blocks * tape.lanes
+        self._single = Sweep([np.eye(len(seeds) or 1)], len(outputs), batch)
+        self._results = self._single.results if seeds else self._single.results[0]
+        self._frames = self._single.frames(tape.lanes, self._stride)
+        run, scalars, rows = native()[1], address(self._scalars), address(self._rows)
+        frames = list(map(address, self._frames))
+        self._prologue = partial(run, address(tape.prologue), scalars, scalars, frames[0])
+        self._stages = [self._prologue] if seeds else []
+        self._stages += [partial(run, address(self._code), scalars, rows, x) for x in frames]
 
     def adopt(self, program: Program) -> None:
         """Go on with a program that is the `same_as` this one's."""
@@ -64,10 +71,10 @@ class Runner:
             self.tape.adopt(program)
 
     def _refresh(self) -> None:
-        """Read the leaves, and compute the scalars."""
+        """Read the leaves, and compute the scalars that depend on nothing else."""
         now, self._read_at = last_write(), None
         self.tape.write_scalars(self._scalars)
-        self._scalars_failed = not self._run_prologue()
+        self._scalars_failed = self._prologue not in self._stages and not self._prologue()
         self._read_at = now
 
     def run(self, chunks: list[Any]) -> Floats | None:
@@ -77,14 +84,17 @@ class Runner:
                 self._refresh()
             start = 0
             for chunk in chunks:
-                self._rows[start : (start := start + len(chunk))] = chunk
-            return None if self._scalars_failed or not self._run_body() else self._outputs.copy()
+                self._given[start : (start := start + len(chunk))] = chunk
+            for stage in self._stages:
+                if not stage():
+                    return None
+            return None if self._scalars_failed else self._results.copy()
 
     def map(
         self, sources: Sequence[Floats], eagerly: Callable[[int], Any], first_key: int | None = None
     ) -> Floats:
         """Compute a row of outputs for each example, `eagerly` where the run failed."""
-        outputs = len(self._outputs)
+        outputs = self._outputs
         sweep = Sweep(sources, outputs, self._blocks * self.tape.lanes, first_key=first_key)
         if sweep.inputs != self._inputs:
             raise ValueError(f"the program takes {self._inputs} inputs, got {sweep.inputs}")

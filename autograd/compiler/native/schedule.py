@@ -11,7 +11,7 @@ from autograd.compiler.native import lookups, sums
 from autograd.compiler.native.kernel import Step
 from autograd.compiler.program import Program
 
-_SHORT = 8  # terms: a dot of so few is part of a formula, as any other line is
+_SHORT = 8  # terms: a sum of so few is part of a formula, as any other line is
 _STRETCH = 256  # terms: so many of a group's weights stay in the nearest cache
 
 type Lines = Sequence[int]
@@ -56,8 +56,7 @@ class Schedule:
             elif op == "take":
                 self._take(tables.get(i, []))
             elif op == "share":
-                pairs = self.as_rows([operands[0], *program.lines[operands[1]][1]])
-                self.order.append(Step((lookups.share,), [len(pairs) // 2], [i], pairs, len(pairs)))
+                self._share(i, (operands[0], *program.lines[operands[1]][1]))
             elif operands and op != "bag":
                 self.order.append(i)
             if i in checks:
@@ -86,6 +85,14 @@ class Schedule:
         else:
             operands = self.as_rows([*left, *right])
             self.order.append(Step((sums.dot,), [len(left)], [result], operands, len(operands)))
+
+    def _share(self, result: int, operands: tuple[int, ...]) -> None:
+        if (terms := len(operands) // 2) <= _SHORT:
+            self._program.lines[result] = "share", operands
+            self.order.append(result)
+        else:
+            rows = self.as_rows(operands)
+            self.order.append(Step((lookups.share,), [terms], [result], rows, len(rows)))
 
     def _find_layers(self, lines: Lines) -> dict[int, tuple[Lines, list[_Dot]]]:
         """Find the dots that weigh the same rows. Each set runs where its first line stands."""

@@ -53,7 +53,11 @@ class Tape:
         others = list(filterfalse(self.places.__contains__, shared))
         self.places.update(zip(others, count(first_scalar)))
         computed = [i for i in shared if program.lines[i][1] or i in checks]
-        steps = fuse(program, Schedule(program, computed, {}, checks).order, (), computed, 1)
+        if computed:
+            wanted.update(*(program.lines[i][1] for i in varying))
+        constants = {i: self.places[i] for i in others if i in program.constants}
+        prologue = Schedule(program, computed, constants, checks)
+        steps = fuse(program, prologue.order, constants, wanted, 1)
         codes, self.scalar_size = self._encode(
             steps, 1, dict(self.places), first_scalar + len(others), 1
         )
@@ -71,7 +75,7 @@ class Tape:
         self.work = sum(step.work for step in steps)
         """Roughly, the cycles that one block of examples takes."""
         self._leaf_lines = [i for i in others if i in program.leaves]
-        self._constants = {i: program.constants[i] for i in others if i in program.constants}
+        self._constants = {i: program.constants[i] for i in constants}
         self._leaf_places = np.array([self.places[i] for i in self._leaf_lines], np.intp)
         self.adopt(program)
 

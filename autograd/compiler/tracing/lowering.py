@@ -25,6 +25,9 @@ def _write(
     lines = [-1] * len(steps)
     for step, line in zip(recording.inputs, inputs, strict=True):
         lines[step] = line
+    for step in recording.seeds:
+        lines[step] = line = program.source("seed")
+        program.seeds.append(line)
     for step, leaf in recording.leaves.items():
         lines[step] = line = program.source("leaf")
         program.leaves[line] = leaf
@@ -49,6 +52,8 @@ def _write(
             lines[step] = program.constant(recording.constants[step])
         elif op == "detach":
             lines[step] = args[0]
+        elif op == "finite":
+            program.checks += args if program.strict else ()
         elif op == "require":
             met = args[0] if when == always else emit("where", when, args[0], always)
             if program.strict:

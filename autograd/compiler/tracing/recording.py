@@ -11,7 +11,8 @@ from autograd.core.value import Value
 type Step = tuple[Op | str, tuple[int, ...], int]
 """An operation, the steps whose results it takes, and its *guard*: the step that tells whether a
 failure here counts. In place of an `Op` stands a name for what has no rule: a source ("input",
-"leaf", "constant"), a comparison ("lt", "eq", ...), "detach", "require", "bag" or "share"."""
+"seed", "leaf", "constant"), a comparison ("lt", "eq", ...), "detach", "require", "finite",
+"bag" or "share"."""
 
 ZERO, ONE = 0, 1
 """The steps that hold these constants. As guards, they mean never and always."""
@@ -23,6 +24,7 @@ class Recording:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.inputs: list[int] = []
+        self.seeds: list[int] = []
         self.outputs: list[int] = []
         self.constants: dict[int, float] = {}
         self.leaves: dict[int, Value] = {}
@@ -45,6 +47,13 @@ class Recording:
         """Add a number that each call supplies."""
         self.inputs.append(self.add("input"))
         return self.inputs[-1]
+
+    def add_seeds(self, count: int) -> list[int]:
+        """Add numbers that are each 1 in turn, with the others 0: see `Program.seeds`."""
+        if count == 1:
+            return [ONE]
+        self.seeds = [self.add("seed") for _ in range(count)]
+        return self.seeds
 
     def constant(self, x: float) -> int:
         """Return the step that holds `x`."""

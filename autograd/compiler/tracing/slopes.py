@@ -29,23 +29,19 @@ class Slopes:
 
     def gradient(self, y: int, xs: Sequence[int], scale: int = ONE) -> list[int]:
         """Give the slope of `scale * y` along each of `xs`."""
-        return self._pull_back(self._edges(xs, [y]), y, scale, xs)
+        return self._pull_back(self._edges(xs, [y]), [(y, scale)], xs, training=scale != ONE)
 
-    def jacobian(self, ys: Sequence[int], xs: Sequence[int]) -> list[list[int]]:
-        """Give a row for each of `ys`, by a pass for each input or each output: the fewer."""
-        edges = self._edges(xs, ys)
+    def jacobian(self, ys: Sequence[int], xs: Sequence[int]) -> list[int]:
+        """Give a row, or a column if there are fewer of those: whichever the seeds pick out."""
+        edges, seeds = self._edges(xs, ys), self.recording.add_seeds(min(len(xs), len(ys)))
         if len(ys) <= len(xs):
-            return [self._pull_back(edges, y, ONE, xs) for y in ys]
-        columns = [self._push_forward(edges, x, ys) for x in xs]
-        return [[column[i] for column in columns] for i in range(len(ys))]
+            return self._pull_back(edges, zip(ys, seeds), xs)
+        return self._push_forward(edges, dict(zip(xs, seeds)), ys)
 
-    def hessian(self, y: int, xs: Sequence[int]) -> list[list[int]]:
-        """Give the second derivatives: forward mode on the gradient, mirrored."""
-        first = self.gradient(y, xs)
-        edges = self._edges(xs, first)
-        columns = [self._push_forward(edges, x, first) for x in xs]
-        count = range(len(xs))
-        return [[columns[min(i, j)][max(i, j)] for j in count] for i in count]
+    def hessian(self, y: int, xs: Sequence[int]) -> list[int]:
+        """Give the seeds' column of second derivatives, by forward mode on the gradient."""
+        first, seeds = self.gradient(y, xs), self.recording.add_seeds(len(xs))
+        return self._push_forward(self._edges(xs, first), dict(zip(xs, seeds)), first)
 
     def _edges(self, xs: Iterable[int], ys: Iterable[int]) -> Edges:
         """Find the steps that lie between `xs` and `ys`, and run each one's rule once."""
@@ -76,10 +72,9 @@ class Slopes:
             return self.recording.add(add, (self._total(terms[:2]), self._total(terms[2:])))
         return self.recording.add(dot_op, (*terms[::2], *terms[1::2]))
 
-    def _push_forward(self, edges: Edges, x: int, ys: Sequence[int]) -> list[int]:
-        """Forward mode: find how fast each of `ys` moves with `x`."""
+    def _push_forward(self, edges: Edges, rates: dict[int, int], ys: Sequence[int]) -> list[int]:
+        """Forward mode: find how fast each of `ys` moves, given the `rates` of some steps."""
         steps, new = self.recording.steps, self.recording.add
-        rates = {x: ONE}
         for step, slopes in edges.items():
             op, args, _ = steps[step]
             if op is where_op or not slopes:  # it only passes numbers on, so also their rates
@@ -98,8 +93,10 @@ class Slopes:
                 rates[step] = self._total(terms)
         return [rates.get(y, ZERO) for y in ys]
 
-    def _pull_back(self, edges: Edges, y: int, scale: int, xs: Sequence[int]) -> list[int]:
-        """Reverse mode: find the slope of `scale * y` along each of `xs`.
+    def _pull_back(
+        self, edges: Edges, ys: Iterable[tuple[int, int]], xs: Sequence[int], training: bool = False
+    ) -> list[int]:
+        """Reverse mode: find the slope along each of `xs` of the sum of some (y, scale) products.
 
         Both branches of a `where` are in the recording, and the one not taken may hold NaN. So a
         share of the gradient travels with a *gate*: the step that tells whether it counts.
@@ -107,7 +104,8 @@ class Slopes:
         steps, moving, new = self.recording.steps, self._moving, self.recording.add
         arriving: dict[int, dict[int, Terms]] = defaultdict(lambda: defaultdict(list))
         always = arriving[ONE]  # by gate, then by step
-        always[y] += scale, ONE
+        for y, scale in ys:
+            always[y] += scale, ONE
         gates_of: dict[int, dict[int, None]] = defaultdict(dict)  # those other than ONE
 
         def send(step: int, gate: int, *term: int) -> None:
@@ -147,9 +145,9 @@ class Slopes:
                     if branch in moving:
                         send(branch, self._total([gate, taken]), upstream, ONE)
             else:
-                # In training (where there is a scale) a gate ends at the first weight, or each
-                # weight would need its own. A NaN that it would have hidden only fails the step.
-                is_plain = scale != ONE and steps[step][2] <= ONE
+                # In training a gate ends at the first weight, or each weight would need its own.
+                # A NaN that it would have hidden only fails the step.
+                is_plain = training and steps[step][2] <= ONE
                 if gate != ONE and is_plain and not self.recording.leaves.keys().isdisjoint(args):
                     upstream, gate = self._through(upstream, gate), ONE
                 for operand, slope in zip(args, slopes):
