@@ -1,5 +1,6 @@
 """Where compiled code is kept between calls."""
 
+import gc
 import threading
 from collections.abc import Callable, Hashable
 from operator import is_
@@ -8,10 +9,11 @@ from typing import Any
 from autograd.compiler.layout import Floats, Layout
 from autograd.compiler.program import Program
 from autograd.compiler.tracing.lowering import lower
+from autograd.compiler.tracing.reach import Unwatched
 from autograd.compiler.tracing.recorder import Rules
 from autograd.compiler.tracing.recording import Recording
 from autograd.compiler.tracing.slopes import Slopes
-from autograd.compiler.tracing.watch import Unwatched, Watch
+from autograd.compiler.tracing.watch import Watch
 
 type Derive = Callable[[Slopes], None]
 """Adds derivatives to `slopes.recording`, and sets its outputs."""
@@ -49,22 +51,28 @@ class Compilation:
         recording: Recording,
         derive: Derive | None,
         build: Callable[[Program], Any],
-        run: Callable[..., Any],
+        watch: Watch,
         strict: bool = True,
     ) -> None:
-        """Bring `native` in line with `recording`. Users' own rules are called through `run`."""
+        """Bring `native` in line with `recording`. The rules of users' Ops run under `watch`."""
         self.watch = None
         if self._recording is not None and recording.same_as(self._recording):
             return
-        self._recording, rules, whole = None, Rules(run), recording
+        self._recording, rules, whole = None, Rules(watch.run), recording
         native, self.native = self.native, None
-        if derive:
-            derive(Slopes(whole := recording.copy(), rules))
-        program = lower(whole, rules, strict)
-        if native is None or not program.same_as(self.program):
-            native = build(program)
-        else:
-            native.adopt(program)
+        collecting = gc.isenabled()
+        try:
+            gc.disable()  # it would go through each new tuple many times, and find no cycle
+            if derive:
+                derive(Slopes(whole := recording.copy(), rules))
+            program = lower(whole, rules, strict)
+            if native is None or not program.same_as(self.program):
+                native = build(program)
+            else:
+                native.adopt(program)
+        finally:
+            if collecting:
+                gc.enable()
         self.program, self.native = program, native
         self._recording = None if rules.of_user else recording
 

@@ -164,13 +164,14 @@ class Compiled:
         """Trace `f` on the numbers `x`. Return those of its result, if eager code would too."""
         compiled.watch, changed_before = None, compiled.changed_state
         watch = Watch() if self._frozen else Watch(self.f)
-        run = _unwatched if self._frozen else watch.run
-        first = run(trace, self.f, layout, x)
+        first = watch.run(trace, self.f, layout, x)
         compiled.results = question.layout(layout, first.results)
         compiled.read = reader(compiled.results)
         derive = functools.partial(question.derive, layout, first.results)
         try:
-            compiled.update(first.recording, derive, lambda p: Runner(p, lanes), run, self._strict)
+            compiled.update(
+                first.recording, derive, lambda p: Runner(p, lanes), watch, self._strict
+            )
         except OpaqueOp as error:
             self._warn(f"runs eagerly, which is slow: {error}")
         if place := watch.random_draw():
@@ -180,14 +181,14 @@ class Compiled:
             )
         change = watch.changed_state()
         watch.finish(first.recording.size)
-        if lanes and watch.doubt and not change and not first.agrees(trace(self.f, layout, x)):
+        if lanes and watch.doubt() and not change and not first.agrees(trace(self.f, layout, x)):
             raise TraceError("the function builds a different graph from call to call")
         if change and changed_before:
             self._warn(f"is traced again on each call, which is slow: it {change}")
-        elif watch.doubt and not watch.doubt_will_pass:
+        elif doubt := watch.doubt():
             self._warn(
                 f"is traced again on each call, which is slow: it cannot tell whether "
-                f"{watch.doubt} has changed. To take that as it is now, use jit(f, frozen=True)"
+                f"{doubt} has changed. To take that as it is now, use jit(f, frozen=True)"
             )
         compiled.changed_state, compiled.watch = bool(change), None if change else watch
         return None if first.failed else first.numbers
@@ -226,10 +227,6 @@ class Compiled:
         if getattr(sys.modules.get(self.__module__), name, None) is self:
             self.f.__qualname__ = f"{name}.f"
         return Compiled, (self.f, self._frozen, self._strict)
-
-
-def _unwatched(f: Callable[..., Any], *args: Any) -> Any:
-    return f(*args)
 
 
 def _as_values(args: Any) -> Any:

@@ -6,6 +6,7 @@ goes on eagerly from where it stands.
 
 import traceback
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from operator import is_not
 from typing import Any
 
 import numpy as np
@@ -104,7 +105,9 @@ class Job:
         args = example(i)
         numbers = join([*(matrix[i] for matrix in self.sources), args[len(self.sources) :]])
         try:
-            found = _trace(watch, self.f, self.layout, numbers, _kinds(args), self.params)
+            found = _trace(
+                watch, self._leaving_input_alone, self.layout, numbers, _kinds(args), self.params
+            )
         finally:
             if change := watch.changed_state():
                 run(i)  # it stored what was there already, and now has a traced number in its place
@@ -115,8 +118,15 @@ class Job:
         watch.finish(found.recording.size)
         self.compiled.results, self.compiled.watch, self.ready = found.results, watch, True
 
+    def _leaving_input_alone(self, *args: Any) -> Any:
+        before = flatten(args)
+        result = self.f(*args)
+        if len(after := flatten(args)) != len(before) or any(map(is_not, before, after)):
+            raise TraceError("it changes the example that it is given. Work on a copy")
+        return result
+
     def _build(self, found: Trace, watch: Watch) -> None:
-        self.compiled.update(found.recording, None, lambda p: Runner(p, self.lanes), watch.run)
+        self.compiled.update(found.recording, None, lambda p: Runner(p, self.lanes), watch)
 
 
 class Mapping(Job):
@@ -198,7 +208,7 @@ class Training(Job):
         def build(program: Program) -> Descent:
             return Descent(program, self.params, self.lanes)
 
-        self.compiled.update(found.recording, derive, build, watch.run)
+        self.compiled.update(found.recording, derive, build, watch)
 
     def sweep(self, order: Indices, first_key: int | None = None) -> Sweep:
         """Plan to train on the examples in this order, which is of whole epochs."""
@@ -226,8 +236,9 @@ def compile_rule(
     """Compile an optimizer's rule for a weight and its memory, `width` numbers in all.
 
     `rehearse(rule)` first works out a real step with it. Raise `TraceError` if that changes state.
+    Only a rule that is known to have none can do without.
     """
-    watch = Watch(rule)
+    watch = Watch(rule) if rehearse else Watch()
 
     def watched(step: Any) -> Any:
         watch.add(update := rule(step))

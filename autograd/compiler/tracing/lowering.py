@@ -32,16 +32,21 @@ def _write(
         lines[step] = line = program.source("leaf")
         program.leaves[line] = leaf
     never, always = lines[ZERO], lines[ONE] = program.constant(0.0), program.constant(1.0)
-    native: dict[Op, bool] = {}
+    native: set[Op] = set()
     required: list[int] = []
     for step in _needed(recording):
         op, operands, guard = steps[step]
         args = [lines[i] for i in operands]
+        if guard == ZERO and op in native:  # most steps are this, so it comes first
+            lines[step] = emit(op.name, *args)  # type: ignore[union-attr]
+            continue
         when = never if guard == ZERO or outer == never else outer
         if guard > ONE and when != never:
             when = emit("*", outer, lines[guard])
         if isinstance(op, Op):
-            if not (native.get(op) or native.setdefault(op, compiles(op))):
+            if op not in native and compiles(op):
+                native.add(op)
+            if op not in native:
                 body = rules.get(op, "forward", len(args))
                 (lines[step],) = _write(program, body, rules, args, when)
             elif when == never:

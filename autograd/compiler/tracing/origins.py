@@ -1,13 +1,13 @@
-"""Whose code is whose, and what names a piece of code uses."""
+"""Whose code is whose, and so how far it can be watched."""
 
-import dis
+import builtins
 import enum
 import site
 import sys
 import sysconfig
-from functools import lru_cache
-from types import CodeType
-from typing import NamedTuple
+import threading
+import types
+from importlib.machinery import EXTENSION_SUFFIXES
 
 from autograd.compiler.errors import is_ours, package_of
 
@@ -19,54 +19,69 @@ class Origin(enum.Enum):
     OURS = enum.auto()
     TRUSTED = enum.auto()
     """A library that keeps no settings: its results follow from what it is given."""
-    OTHER = enum.auto()
+    FOREIGN = enum.auto()
 
 
 _TRUSTED = frozenset(
-    """abc argparse array bisect builtins cmath collections collections_abc contextlib
-    contextvars copy dataclasses decimal enum fractions functools heapq itertools json math
-    numbers numpy operator random re sre statistics string struct types typing warnings weakref
+    """abc argparse array bisect builtins cmath collections collections_abc contextlib contextvars
+    copy dataclasses decimal enum fractions functools heapq itertools json logging math numbers
+    numpy operator random re sre statistics string struct types typing warnings weakref
     """.split()  # noqa: SIM905
 )
-OUTSIDE = frozenset(
-    """open input eval exec globals __import__ load loadtxt genfromtxt fromfile fromregex memmap
-    open_memmap vectorize datetime64""".split()  # noqa: SIM905
+REACH_OUTSIDE = frozenset(
+    """open input eval exec globals __import__ load loadtxt genfromtxt fromfile fromregex
+    open_memmap memmap vectorize""".split()  # noqa: SIM905
 )
-"""The exceptions among trusted libraries' functions and classes: these can reach anything."""
+"""The exceptions among the trusted libraries' functions and classes."""
 
 _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+_VIEWS = map(type, ({}.keys(), {}.values(), {}.items()))
+_PYTHON_S_OWN = {*map(id, (*vars(builtins).values(), *vars(types).values(), *_VIEWS))}
 
 
-def origin_of(module: object) -> Origin:
-    """Classify a module by its name."""
-    package = package_of(module)
-    if is_ours(package):
-        return Origin.OURS
-    found = getattr(sys.modules.get(package), "__dict__", {})
-    file = found.get("__file__") or next(iter(found.get("__path__") or ()), None)
-    is_installed = str(file).startswith(_INSTALLED) if file else package in sys.stdlib_module_names
-    if package == "__main__" or not is_installed:
-        return Origin.USER
-    return Origin.TRUSTED if package.lstrip("_") in _TRUSTED else Origin.OTHER
+class Origins:
+    """Classifies modules by name. An installed package counts as the user's once it is adopted."""
+
+    def __init__(self) -> None:
+        self._known: dict[object, Origin] = {}
+        self._adopted: set[str] = set()
+
+    def adopt(self, module: object) -> None:
+        """Watch this module's package like the user's own code."""
+        if (package := package_of(module)) not in self._adopted:
+            self._adopted.add(package)
+            self._known.clear()
+
+    def of(self, module: object) -> Origin:
+        """Classify a module."""
+        return self._known.get(module) or self._known.setdefault(module, self._find(module))
+
+    def of_class(self, kind: type) -> Origin:
+        """Classify a class. One from an extension may claim to be built in."""
+        if kind.__module__ == "builtins" and id(kind) not in _PYTHON_S_OWN:
+            return Origin.FOREIGN if is_written_in_c(kind) else Origin.USER
+        origin = Origin.TRUSTED if kind is threading.local else self.of(kind.__module__)
+        is_exception = origin is Origin.TRUSTED and kind.__name__ in REACH_OUTSIDE
+        return Origin.FOREIGN if is_exception else origin
+
+    def _find(self, module: object) -> Origin:
+        package, file = package_of(module), _file_of(module) or _file_of(package_of(module))
+        if is_ours(package):
+            return Origin.OURS
+        is_installed = file.startswith(_INSTALLED) if file else package in sys.stdlib_module_names
+        if is_installed and package.lstrip("_") in _TRUSTED:
+            return Origin.TRUSTED
+        if file.endswith(tuple(EXTENSION_SUFFIXES)):
+            return Origin.FOREIGN
+        is_users = not is_installed or package == "__main__" or (file and package in self._adopted)
+        return Origin.USER if is_users else Origin.FOREIGN
 
 
-class Names(NamedTuple):
-    """What a piece of code really loads or stores."""
-
-    globals: frozenset[str]
-    attributes: frozenset[str]
-    imports: frozenset[str]
+def is_written_in_c(kind: type) -> bool:
+    """Tell a class that may keep more than attributes, as `list` and `partial` do."""
+    return bool(kind.__flags__ & 1 << 8)  # Py_TPFLAGS_IMMUTABLETYPE
 
 
-@lru_cache(maxsize=4096)
-def names_in(code: CodeType) -> Names:
-    """Sort the names in `code` by use. A `match` on classes counts as reading `__dict__`."""
-    names: dict[str, set[str]] = {"globals": set(), "attributes": set(), "imports": set()}
-    for instruction in dis.get_instructions(code):
-        if instruction.opname == "MATCH_CLASS":
-            names["attributes"].add("__dict__")
-        elif instruction.opcode in dis.hasname:
-            is_attribute = instruction.opname.endswith(("_ATTR", "IMPORT_FROM"))
-            use = "imports" if instruction.opname == "IMPORT_NAME" else "globals"
-            names["attributes" if is_attribute else use].add(instruction.argval)
-    return Names(**{use: frozenset(found) for use, found in names.items()})
+def _file_of(module: object) -> str:
+    found = getattr(sys.modules.get(str(module)), "__dict__", {})
+    return str(found.get("__file__") or next(iter(found.get("__path__") or ()), ""))

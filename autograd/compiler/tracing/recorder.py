@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from autograd.compiler.errors import OpaqueOp, TraceError, is_ours, package_of, user_line
 from autograd.compiler.tracing.recording import ONE, ZERO, Recording
+from autograd.core.backward import topological_order
 from autograd.core.choosing import Undecided
 from autograd.core.errors import MATH_ERRORS
 from autograd.core.interop import to_float
@@ -19,7 +20,7 @@ from autograd.core.notation import arity
 from autograd.core.observing import OBSERVER, observing
 from autograd.core.op import Op
 from autograd.core.value import Scalar, Value
-from autograd.nested import flatten
+from autograd.nested import flatten, map_nested
 
 MAX_NODES = 2_000_000
 MAX_EDGES = 20_000_000
@@ -85,6 +86,15 @@ class Condition(Traced, Undecided):
     def __xor__(self, other: Any) -> Any:
         return self != other
 
+    def __add__(self, other: Any) -> Any:
+        # On rows of an array eager code has NumPy's booleans, and to them True + True is True.
+        caller = sys._getframe(1)
+        by_user = not is_ours(caller.f_globals.get("__name__"))
+        is_plus = by_user or caller.f_locals.get("method") == "__call__"  # as against a sum
+        if type(other) is Condition and is_plus and getattr(observing(), "on_numbers", False):
+            _refuse("adds two comparisons", "Write a | b for either, or 1.0 * a + b to count.")
+        return super().__add__(other)
+
     __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
 
     def guard(self, branch: Callable[[], Any]) -> Any:
@@ -114,20 +124,21 @@ class Recorder:
         self.recording = Recording()
         self.failed = False
         """Whether eager code would have raised on these numbers. The trace goes on with NaN."""
+        self.on_numbers = False
+        """Whether eager code gets plain numbers for inputs, and not Values."""
         self._refusal: TraceError | None = None
         self._steps: dict[int, int] = {}  # by id, which is sooner had than a Traced's hash
         self._nodes: list[Value] = []
         self._edges = 0
         self._guard, self._counts = ONE, True  # the guard, and whether it holds on these numbers
-        for leaf in leaves:
-            self.step_of(leaf)
+        self._steps.update(zip(map(id, leaves), self.recording.add_leaves(leaves)))
 
     def run[T](self, f: Callable[..., T], *args: Any) -> T:
         """Record `f(*args)`. The observer is set in a context of its own, so none is left set."""
         context = copy_context()
         context.run(OBSERVER.set, self)
         try:
-            result = context.run(f, *args)
+            result = context.run(lambda: map_nested(lambda y: y, f(*args)))  # a generator too
         except Exception:
             if self._refusal is None:
                 raise
@@ -139,11 +150,15 @@ class Recorder:
                 step = self._steps[id(node)]
                 steps[step] = "detach", steps[step][1][:1], ZERO
         self.recording.outputs = list(map(self.step_of, flatten(result)))
+        earlier = [leaf for leaf in self.recording.leaves.values() if leaf.op]
+        if earlier and not {*map(id, self._nodes)}.isdisjoint(map(id, topological_order(*earlier))):
+            raise TraceError("the function computes in another thread, where it cannot be followed")
         return result
 
     def input(self, number: float, kind: type = Value) -> Value:
         """Make the node for a number that each call supplies, and eager code gets as a `kind`."""
         traced = _Float if issubclass(kind, float) else _Int if issubclass(kind, int) else Traced
+        self.on_numbers = kind is not Value
         return self._note(traced(number, "", _given), self.recording.input())
 
     def _note(self, node: Value, step: int) -> Value:
@@ -156,8 +171,7 @@ class Recorder:
         if not isinstance(x, Value):
             return self.recording.constant(x if type(x) is float else to_float(x))
         if (step := self._steps.get(id(x))) is None:
-            step = self._steps[id(x)] = self.recording.add("leaf")
-            self.recording.leaves[step] = x
+            step = self._steps[id(x)] = self.recording.add_leaves([x])[0]
         return step
 
     def make(self, op: Op, operands: tuple[Scalar, ...], numbers: tuple[float, ...]) -> Value:
@@ -168,8 +182,9 @@ class Recorder:
             number = op.forward(*numbers)
         except MATH_ERRORS:
             number, self.failed = math.nan, self.failed or self._counts
-        known = self._steps.get
-        args = tuple([known(id(x)) or self.step_of(x) for x in operands])
+        args: Any = tuple(map(self._steps.get, map(id, operands)))
+        if None in args:
+            args = tuple([step or self.step_of(x) for step, x in zip(args, operands)])
         step = self.recording.add(op, args, self._guard)
         self._edges += len(args)
         if step > MAX_NODES or self._edges > MAX_EDGES:

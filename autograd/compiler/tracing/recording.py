@@ -55,6 +55,13 @@ class Recording:
         self.seeds = [self.add("seed") for _ in range(count)]
         return self.seeds
 
+    def add_leaves(self, values: Sequence[Value]) -> range:
+        """Add Values whose numbers are to be read on each call."""
+        added = range(self.size, self.size + len(values))
+        self.steps += [("leaf", (), ZERO)] * len(values)
+        self.leaves.update(zip(added, values))
+        return added
+
     def constant(self, x: float) -> int:
         """Return the step that holds `x`."""
         key = x if x and x == x else repr(x)  # 0.0 equals -0.0, and NaN equals nothing

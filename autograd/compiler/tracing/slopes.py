@@ -157,7 +157,11 @@ class Slopes:
                         always[operand] += upstream, slope
                     else:
                         send(operand, gate, upstream, slope)
-        return [self._through(*gather(x)) for x in xs]
+        total, plain = self._total, always.get  # most weights have no gate
+        return [
+            total(terms) if (terms := plain(x)) and x not in gates_of else self._through(*gather(x))
+            for x in xs
+        ]
 
     def _shares(self, column: Sequence[int], bag: list[int]) -> Iterable[tuple[int, int, int]]:
         """Give each element of a column its gate, and the sum of the gradients that picked it."""

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from autograd.core.observing import OBSERVER
+from autograd.core.value import Value
 
 type Reader = Callable[[list[Any]], list[Any]]
 """Lists what several objects of one kind hold, one after another."""
@@ -34,9 +35,19 @@ def attributes(objects: list[Any]) -> list[Any]:
     return entries(list(map(vars, objects)))
 
 
+def spaces(objects: list[Any]) -> list[Any]:
+    """Copy the `__dict__` of objects whose attributes each equal nothing but itself."""
+    return list(map(dict.copy, map(vars, objects)))
+
+
 def classes(objects: list[Any]) -> list[Any]:
     """Read what class each object is of."""
     return list(map(type, objects))
+
+
+def labels(values: list[Any]) -> list[Any]:
+    """Read the labels of Values."""
+    return [value.label for value in values]
 
 
 def lookups(triples: list[Any]) -> list[Any]:
@@ -95,6 +106,17 @@ class Snapshot:
         group.names.append(name)
         return found
 
+    def add_labels(self) -> None:
+        """Copy the label of each Value that was found."""
+        rows = [group.then for group in self._groups.values()]
+        for found in list(chain(*rows)):
+            items = (
+                found.values() if type(found) is dict else found if type(found) is list else [found]
+            )
+            for item in items:
+                if type(item) is Value:
+                    self.add(labels, item, "label")
+
     def holds(self) -> bool:
         """Tell whether nothing has changed."""
         for read, group in self._groups.items():
@@ -118,13 +140,14 @@ _BY_IDENTITY.run(OBSERVER.set, _Distinct())  # type: ignore[arg-type]
 
 
 def _unchanged(read: Reader, items: list[Any], then: list[Any]) -> bool:
-    if read is weights:  # twenty times faster than asking `is` of each
+    if read is weights or read is spaces:  # `==` is many times faster than asking `is` of each
         try:
+            items = items if read is weights else list(map(vars, items))
             return _BY_IDENTITY.copy().run(eq, items, then)  # type: ignore[no-any-return]
         except ValueError:  # an array has taken a weight's place
             return False
     now = read(items)
-    if read is lengths or read is contents:
+    if read in (lengths, contents, classes):
         return now == then
     return len(now) == len(then) and (all(map(is_, now, then)) or all(map(_same, now, then)))
 
