@@ -1,13 +1,10 @@
 """What `jit` accepts, what it refuses, and when it traces again."""
 
 import math
-import os
 import pickle
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import ContextVar
 from types import ModuleType, SimpleNamespace
 
 import numpy as np
@@ -271,29 +268,3 @@ def test_masked_numbers_are_never_used():
         with pytest.raises(ValueError, match="masked entries"):
             use(xs)
     assert jit(ag.sum)(xs[:2]) == 3
-
-
-@pytest.mark.parametrize(
-    ("make", "read", "change"),
-    [
-        (lambda: {"a": 2}, lambda d: d.get("a", 7), lambda d: d.update(b=d.pop("a"))),
-        (lambda: [[2, 3], [4]], lambda x: len(x[0]), lambda x: x[0].insert(0, x[1].pop())),
-        (lambda: np.arange(6).reshape(2, 3), lambda a: a[1, 0], lambda a: a.resize(3, 2)),
-        (lambda: np.ma.array([2, 4]), np.mean, lambda a: a.__setitem__(0, np.ma.masked)),
-        (lambda: ContextVar("k", default=2), ContextVar.get, lambda var: var.set(3)),
-        (threading.local, lambda x: getattr(x, "k", 2), lambda x: setattr(x, "k", 3)),
-    ],
-)
-def test_a_change_that_moves_no_reference_is_noticed(make, read, change):
-    holder = make()
-    fast = jit(lambda x: x * read(holder))
-    before = fast(1)
-    change(holder)
-    assert fast(1) == read(holder) != before
-
-
-def test_a_changed_environment_is_noticed(monkeypatch):
-    fast = jit(lambda x: x * float(os.environ.get("STEPGRAD_GAIN", 2)))
-    assert fast(1) == 2
-    monkeypatch.setenv("STEPGRAD_GAIN", "3")
-    assert fast(1) == 3

@@ -15,6 +15,7 @@ def number(x):
 @pytest.fixture(autouse=True)
 def _in_a_new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("STEPGRAD_GAIN", "2")  # so that it is taken out again
 
 
 def named(cases):
