@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from autograd import TraceError, Value
-from autograd.compiler.jobs import Cache, Indices, Mapping, Program, Training, compile_rule
+from autograd import TraceError
+from autograd.compiler.jobs import Cache, Indices, Job, Mapping, Program, Training, compile_rule
 from autograd.core.leaves import read_data
 from nn.module import Module
 from nn.optimizers import Checkpoint, Optimizer
-from nn.training.data import example
-from nn.training.trainer import ExampleLoss, Trainer
+from nn.training.data import example, padding_advice
+from nn.training.objective import Objective, Prediction
+from nn.training.trainer import Trainer
 
 type Warn = Callable[[str], None]
 """Tells the user, once, what runs eagerly and why."""
@@ -24,13 +25,17 @@ _NOT_FINITE = "runs eagerly, which is slow, on examples where it meets a number 
 class CompiledTrainer:
     """Does what a `Trainer` does, and hands it each step that native code cannot take."""
 
-    def __init__(self, trainer: Trainer, warn: Warn) -> None:
+    def __init__(self, trainer: Trainer, warn: Warn, shows_gradients: bool) -> None:
+        """If it `shows_gradients`, it leaves those of the last step in each `grad`."""
         self.trainer, self.optimizer, self.warn = trainer, trainer.optimizer, warn
-        f = trainer.objective
+        self.shows_gradients = shows_gradients
+        f, data = trainer.objective, (trainer.xs, trainer.ys)
         self.job = Training(
-            *(f, (f.model, f.loss), (trainer.xs, trainer.ys), _cache(f.model), _key(f.loss)),
+            *(f, f.parts, data, _cache(f.model), _tape_name(f)),
             *(self.optimizer.params, trainer.batch_size),
+            keyed=True,
         )
+        _advise(self.job, data)
         self.rule: Program | None = None
         self.rule_obstacle = ""
         if getattr(self.optimizer.step, "__func__", None) is not Optimizer.step:
@@ -46,22 +51,22 @@ class CompiledTrainer:
                 self._run(self._order(min(group, epochs - done)))
 
     def _order(self, epochs: int) -> Indices:
-        """Sort each epoch's examples by key. With the index in the low bits, ties keep order."""
-        keys = np.asarray(self.trainer.shuffle_keys(epochs), np.int64).reshape(epochs, -1) << 31
-        keys |= np.arange(keys.shape[1])
-        keys.sort()
-        return (keys & (1 << 31) - 1).ravel()
+        """Sort each epoch's examples by lot. With the index in the low bits, ties keep order."""
+        lots = np.asarray(self.trainer.lots(epochs), np.int64).reshape(epochs, -1) << 31
+        lots |= np.arange(lots.shape[1])
+        lots.sort()
+        return (lots & (1 << 31) - 1).ravel()
 
     def _run(self, order: Indices) -> None:
         trainer, job, size = self.trainer, self.job, len(self.trainer.xs)
-        self.losses, self.position = np.empty(len(order)), 0
+        self.figures, self.position = np.empty((1 + len(trainer.objective.metrics), len(order))), 0
 
         def next_batch() -> Indices:
             left = size - self.position % size
             return order[self.position : self.position + min(trainer.batch_size, left)]
 
         while self.position < len(order):
-            batch, done = next_batch(), list[Value]()
+            batch, done = next_batch(), list[Any]()
             if not (job.ready or job.obstacle):
                 done = self._start(batch.tolist())
             if job.obstacle:
@@ -73,19 +78,21 @@ class CompiledTrainer:
                 self._advance(trainer.step(next_batch().tolist()))
                 self.warn(_NOT_FINITE)
 
-    def _advance(self, losses: Any) -> None:
-        """Note the losses of some more examples, and the mean of each epoch that they finish."""
-        size, start, end = len(self.trainer.xs), self.position, self.position + len(losses)
-        self.losses[start:end], self.position = losses, end
-        finished = self.losses[start - start % size : end - end % size].reshape(-1, size)
-        self.trainer.history.loss += (finished / size).sum(axis=1).tolist()
+    def _advance(self, rows: Any) -> None:
+        """Note the figures of some more examples, and the means of each epoch that they finish."""
+        size, start, end = len(self.trainer.xs), self.position, self.position + len(rows)
+        self.figures[:, start:end], self.position = np.transpose(rows), end
+        finished = self.figures[:, start - start % size : end - end % size] / size
+        self.trainer.history.record(finished.reshape(len(finished), -1, size).sum(axis=2).tolist())
 
-    def _start(self, batch: list[int]) -> list[Value]:
-        trainer, job = self.trainer, self.job
+    def _start(self, batch: list[int]) -> list[list[Any]]:
+        trainer, job, keys = self.trainer, self.job, self.trainer.keys(batch)
         with trainer.explaining(batch):
-            done = job.start(batch, trainer.example, trainer.loss_of)
+            done = job.start(
+                batch, lambda i: (*trainer.example(i), keys[i]), lambda i: trainer.run(i, keys[i])
+            )
         if job.ready:
-            trainer.unlisted.look_in(done, job.other_leaves)
+            trainer.unlisted.look_in([row[0] for row in done], job.other_leaves)
         return done
 
     def _has_rule(self) -> bool:
@@ -110,9 +117,10 @@ class CompiledTrainer:
     def _step_by_hand(self, batch: Indices) -> bool:
         """Take a step whose gradients are compiled, and whose update is not. Tell if it went."""
         trainer, optimizer = self.trainer, self.optimizer
-        if (found := self.job.gradients(batch, read_data(optimizer.params))) is None:
+        found = self.job.gradients(batch, read_data(optimizer.params), trainer.next_key)
+        if found is None:
             return False
-        trainer.set_gradients(found[1])
+        trainer.set_gradients(trainer.clipped(found[1]))
         with trainer.explaining(batch.tolist()):
             if self.rule_obstacle:
                 optimizer.step()
@@ -123,39 +131,48 @@ class CompiledTrainer:
                 optimizer.restore(*after)
         if self.rule_obstacle:
             self.warn(f"runs the optimizer eagerly, which is slow: {self.rule_obstacle}")
-        trainer.progress(len(batch))
-        self._advance(found[0][:, 0])
+        trainer.advance(len(batch))
+        self._advance(found[0])
         return True
 
     def _sweep(self, order: Indices) -> bool:
         """Train natively to the end of `order`, or to a batch that fails. Tell which."""
         assert self.rule is not None
-        descent, sweep, failed = self.job.descent, self.job.sweep(order), False
-        descent.load(self.rule, *self.optimizer.checkpoint())
+        trainer, descent, failed = self.trainer, self.job.descent, False
+        sweep = self.job.sweep(order, first_key=trainer.next_key - self.position)
+        descent.load(self.rule, *self.optimizer.checkpoint(), trainer.clip_norm)
         try:
             while self.position < len(order) and not failed:
                 start = self.position
                 end, failed = descent.advance(sweep, start)
-                self._advance(sweep.results[start:end, 0])
-                self.trainer.progress(end - start)
+                self._advance(sweep.results[start:end])
+                trainer.advance(end - start)
             self.optimizer.restore(Checkpoint(*descent.store()))
         except BaseException:  # not `finally`, since a Ctrl-C may land in the line above too
             self.optimizer.restore(Checkpoint(*descent.store()))
             raise
+        if self.shows_gradients and not failed:
+            trainer.set_gradients(descent.gradients())
         return not failed
 
 
-def apply(f: Callable[..., Any], data: Sequence[Sequence[Any]], eagerly: Any, warn: Warn) -> Any:
+def apply(
+    f: Objective | Prediction,
+    data: Sequence[Sequence[Any]],
+    key: int,
+    eagerly: Callable[[int], Any],
+    warn: Warn,
+) -> Any:
     """Return `eagerly(i)`, which is `f` on example `i`, for each: in an array or a list."""
-    model, *loss = (f.model, f.loss) if isinstance(f, ExampleLoss) else (f,)
-    job = Mapping(f, (model, *loss), data, _cache(model), tuple(map(_key, loss)))
+    job = Mapping(f, f.parts, data, _cache(f.model), _tape_name(f), keyed=True)
+    _advise(job, data)
     indices, done = range(len(data[0])), []
     with job.lock:
         job.check()
         if not (job.ready or job.obstacle):
-            done = job.start(indices, lambda i: [example(xs, i) for xs in data], eagerly)
+            done = job.start(indices, lambda i: [*(example(x, i) for x in data), key + i], eagerly)
         if job.ready:
-            return job.results(partial(_in_place_of_compiled, eagerly, warn))
+            return job.results(partial(_in_place_of_compiled, eagerly, warn), key)
     if job.obstacle:
         warn(f"runs eagerly, which is slow: {job.obstacle}")
     return [*done, *map(eagerly, indices[len(done) :])]
@@ -167,9 +184,14 @@ def _in_place_of_compiled(eagerly: Callable[[int], Any], warn: Warn, i: int) -> 
     return result
 
 
-def _key(loss: object) -> Hashable:
+def _advise(job: Job, data: Sequence[Sequence[Any]]) -> None:
+    if job.obstacle:  # so soon, it can only lie in the data
+        job.obstacle = padding_advice(*data) or job.obstacle
+
+
+def _tape_name(f: Objective | Prediction) -> Hashable:
     """Let a lambda that is written anew for each call find the tape of the last."""
-    return id(getattr(loss, "__code__", None) or type(loss))
+    return tuple([id(getattr(part, "__code__", None) or type(part)) for part in f.parts[1:]])
 
 
 def _cache(model: object) -> Cache:

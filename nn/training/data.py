@@ -6,7 +6,7 @@ from typing import Any
 
 lazy import numpy as np
 
-from autograd.nested import flatten
+from autograd.nested import flatten, shape
 from nn.shapes import in_order
 
 _PLAIN = frozenset({float, int, bool})
@@ -39,6 +39,24 @@ def example(xs: Sequence[Any], i: int) -> Any:
 def holds_nan(*parts: Any) -> bool:
     """Tell whether an example holds NaN or infinity."""
     return any(isinstance(x, float) and not isfinite(x) for x in flatten(parts))
+
+
+def padding_advice(xs: Sequence[Any], ys: Sequence[Any] = ()) -> str | None:
+    """Say how to pad, if the examples or the targets differ in length."""
+    for what, column in ("example", xs), ("target", ys):
+        for i, x in enumerate(column):
+            if _lengths(x) != _lengths(column[0]):
+                return (
+                    f"{what}s 0 and {i} differ in length, and compiled code repeats one graph. Pad "
+                    "them all to the longest, as in x + [PAD] * (longest - len(x)), with a spare "
+                    "token or a row of zeros. Pad labels with -100, which cross_entropy skips"
+                )
+    return None
+
+
+def _lengths(x: Any) -> list[tuple[int, ...]]:
+    """Measure an example, and each part of one such as (source, translation)."""
+    return list(map(shape, [x, *x] if type(x) is tuple else [x]))
 
 
 def _from_pandas(table: Any) -> Any:

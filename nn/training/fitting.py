@@ -1,26 +1,28 @@
 """`fit` and `predict`: compiled where they can be, eager where they cannot."""
 
 import random
-import sys
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from math import isfinite
+from dataclasses import replace
+from math import inf
+from numbers import Real
 from typing import Any
 
-from autograd import Value
-from autograd.compiler import require_extra
-from autograd.core.observing import observing
-from autograd.nested import map_nested
 from nn.losses import mse
 from nn.module import Module
 from nn.optimizers import Adam, Optimizer
 from nn.shapes import is_sequence, whole
-from nn.training.data import dataset, example, examples, holds_nan
+from nn.training.bar import progress_bar
+from nn.training.data import dataset, examples
+from nn.training.engine import Engine
 from nn.training.history import History
-from nn.training.trainer import BadExample, ExampleLoss, Trainer, mean
-from nn.training.unlisted import OUR_FILES, Unlisted
+from nn.training.objective import KEY_BITS, Objective, Prediction
+from nn.training.trainer import Trainer
+from nn.training.unlisted import Unlisted
 lazy from nn.training import compiled
+
+type Measure = Callable[[Any, Any], Any]
+"""A loss or a metric: one number, from an example's output and its target."""
 
 
 def fit(
@@ -28,7 +30,7 @@ def fit(
     xs: Any,
     ys: Any,
     *,
-    loss: Callable[[Any, Any], Any] = mse,
+    loss: Measure = mse,
     optimizer: Optimizer | None = None,
     epochs: int = 10,
     batch_size: int = 32,
@@ -36,12 +38,15 @@ def fit(
     seed: int | None = None,
     progress: bool | None = None,
     validation: tuple[Any, Any] | None = None,
+    metrics: Mapping[str, Measure] | None = None,
+    clip_norm: float | None = None,
     callback: Callable[[History], object] | None = None,
     jit: bool = True,
 ) -> History:
     """Train `model` on the mean of `loss(model(x), y)` over each batch.
 
-    `callback(history)` runs after each epoch, and stops the training by returning True.
+    `metrics` are more functions like the loss, whose means go into the history. `callback(history)`
+    runs after each epoch, sees the last step's gradients, and stops training by returning True.
     The optimizer is by default `Adam(lr=0.01)`, and the bar shows in a terminal or a notebook.
 
     >>> from nn import SGD, Linear
@@ -56,37 +61,45 @@ def fit(
         if not is_sequence(validation) or len(validation) != 2:
             raise TypeError(f"validation must be a pair (xs, ys), got {validation!r:.40}")
         validation = dataset(*validation, "the validation set")
-    if not callable(loss):
-        raise TypeError(f"loss must be a function such as nn.mse, got {loss!r}")
-    if not (callback is None or callable(callback)):
-        raise TypeError(f"callback must be one function of the history, got {callback!r}")
+    _check_functions(loss, metrics := {} if metrics is None else metrics, callback)
     epochs, batch_size = whole(epochs, "epochs", 0), min(whole(batch_size, "batch_size"), len(xs))
+    clip_norm = _checked_norm(clip_norm)
     optimizer = optimizer or Adam(model.parameters(), lr=0.01)
     if not isinstance(optimizer, Optimizer):
         raise TypeError(f"optimizer must be like nn.Adam(model.parameters()), got {optimizer!r}")
     own = model.parameters() if isinstance(model, Module) else []
     if own and set(own).isdisjoint(optimizer.params):
         raise ValueError("the optimizer holds none of this model's parameters")
-    shuffler = None
-    if shuffle:
-        shuffler = random.Random(random.getrandbits(64) if seed is None else whole(seed, "seed", 0))
+    seed = random.getrandbits(64) if seed is None else whole(seed, "seed", 0)
+    luck = random.Random(f"keys {seed}")
+    key, validation_key = luck.getrandbits(KEY_BITS), luck.getrandbits(KEY_BITS)
 
-    objective, history, engine = ExampleLoss(model, loss), History(), _Engine("fit", jit)
-    unlisted = Unlisted({*own, *optimizer.params})
+    objective = Objective(model, loss, dict(metrics), training=True)
+    history, engine = History(metrics={name: [] for name in metrics}), Engine("fit", jit)
     try:
-        with _progress_bar(progress, epochs, len(xs), history) as advance:
+        with progress_bar(progress, epochs, len(xs), history) as advance:
             trainer = Trainer(
-                objective, xs, ys, optimizer, batch_size, shuffler, advance, unlisted, history
+                *(objective, xs, ys, optimizer, batch_size, clip_norm),
+                shuffler=random.Random(seed) if shuffle else None,
+                next_key=key,
+                progress=advance,
+                unlisted=Unlisted({*own, *optimizer.params}),
+                history=history,
             )
-            loop = compiled.CompiledTrainer(trainer, engine.warn) if engine.jit else trainer
+            loop: Trainer | compiled.CompiledTrainer = trainer
+            if engine.jit:
+                loop = compiled.CompiledTrainer(trainer, engine.warn, callback is not None)
             finished = history.val_loss if validation else history.loss
             while history.epochs < epochs:
                 with _undone_by_bad_input(optimizer, finished):
-                    loop.train(1 if callback or validation else epochs)
+                    loop.train(epochs if callback is None and validation is None else 1)
                     if validation:
-                        history.val_loss.append(engine.mean_loss(objective, *validation))
-                if callback and callback(history) in (True,):
+                        at_rest = replace(objective, training=False)
+                        score = engine.score(at_rest, *validation, key=validation_key)
+                        history.record([[mean] for mean in score], validation=True)
+                if callback is not None and callback(history) in (True,):
                     break
+        optimizer.zero_grad()
     except KeyboardInterrupt as interrupt:
         optimizer.zero_grad()
         interrupt.history = history  # type: ignore[attr-defined]
@@ -95,13 +108,17 @@ def fit(
             "step. The history so far is on this exception: sys.last_value.history"
         )
         raise
+    except Exception:
+        optimizer.zero_grad()
+        raise
     return history
 
 
 def predict(model: Any, xs: Any, *, jit: bool = True) -> Any:
     """Return the model's output for each example as plain numbers: an array if `xs` is one."""
     xs = examples(xs, "predict")
-    outputs = _Engine("predict", jit and len(xs) > 0).outputs(model, xs)
+    engine = Engine("predict", jit and len(xs) > 0)
+    outputs = engine.outputs(Prediction(model), xs, random.getrandbits(KEY_BITS))
     if type(xs) is list:
         return outputs if type(outputs) is list else outputs.tolist()
     if type(outputs) is list:
@@ -110,49 +127,25 @@ def predict(model: Any, xs: Any, *, jit: bool = True) -> Any:
     return outputs
 
 
-class _Engine:
-    """Chooses between compiled and eager code, and gives the one warning."""
+def _check_functions(loss: object, metrics: object, callback: object) -> None:
+    if not callable(loss):
+        raise TypeError(f"loss must be a function such as nn.mse, got {loss!r}")
+    if not isinstance(metrics, Mapping) or not all(
+        isinstance(name, str) and callable(f) for name, f in metrics.items()
+    ):
+        raise TypeError(f'metrics must be like {{"accuracy": nn.accuracy}}, got {metrics!r:.60}')
+    if "loss" in metrics:
+        raise ValueError('the history has a "loss" already: give the metric another name')
+    if not (callback is None or callable(callback)):
+        raise TypeError(f"callback must be one function of the history, got {callback!r}")
 
-    def __init__(self, name: str, jit: bool) -> None:
-        if observer := observing():
-            observer.expose(Value(0.0))  # it works on plain numbers, which a trace cannot follow
-        self.name, self.jit, self._warned = name, jit, False
-        if jit:
-            try:
-                require_extra()
-            except ImportError as error:
-                self.jit = False
-                self.warn(f"runs eagerly, which is slow: {error}")
 
-    def warn(self, problem: str) -> None:
-        if not self._warned:
-            self._warned = True
-            warnings.warn(f"{self.name} {problem}", skip_file_prefixes=OUR_FILES, stacklevel=2)
-
-    def apply(
-        self, f: Callable[..., Any], data: list[Sequence[Any]], eagerly: Callable[[int], Any]
-    ) -> Any:
-        """Return `eagerly(i)`, the numbers that `f` gives for example `i`, for each example."""
-        if self.jit:
-            return compiled.apply(f, data, eagerly, self.warn)
-        return list(map(eagerly, range(len(data[0]))))
-
-    def outputs(self, model: Callable[[Any], Any], xs: Sequence[Any]) -> Any:
-        def eagerly(i: int) -> Any:
-            result = model(example(xs, i))
-            return map_nested(lambda y: y.data if isinstance(y, Value) else y, result)
-
-        return self.apply(model, [xs], eagerly)
-
-    def mean_loss(self, objective: ExampleLoss, xs: Sequence[Any], ys: Sequence[Any]) -> float:
-        def eagerly(i: int) -> float:
-            loss = objective(example(xs, i), example(ys, i)).data
-            if not isfinite(loss) and holds_nan(xs[i], ys[i]):
-                raise BadExample(f"Example {i} of the validation set holds NaN or infinity.")
-            return loss
-
-        losses = self.apply(objective, [xs, ys], eagerly)
-        return mean(losses) if type(losses) is list else float((losses / len(losses)).sum())
+def _checked_norm(clip_norm: Any) -> float | None:
+    if clip_norm is None or clip_norm == inf:
+        return None
+    if not isinstance(clip_norm, Real) or not float(clip_norm) > 0:
+        raise ValueError(f"clip_norm must be a number above 0, or None; got {clip_norm!r}")
+    return float(clip_norm)
 
 
 @contextmanager
@@ -166,36 +159,3 @@ def _undone_by_bad_input(optimizer: Optimizer, finished: list[float]) -> Iterato
             optimizer.restore(start)
             error.add_note("The model is as it was before this fit.")
         raise
-    finally:
-        optimizer.zero_grad()
-
-
-@contextmanager
-def _progress_bar(
-    wanted: bool | None, epochs: int, size: int, history: History
-) -> Iterator[Callable[[int], None]]:
-    notebook = type(sys.stdout).__module__.startswith("ipykernel")
-    if not (notebook or sys.stderr.isatty() if wanted is None else wanted):
-        yield lambda _: None
-        return
-    from tqdm import tqdm
-
-    # Jupyter shows standard error as a red box.
-    stream = sys.stdout if notebook else sys.stderr
-    layout = "{percentage:3.0f}%|{bar:20}| {elapsed}<{remaining}{postfix}"
-    bar = None
-
-    def advance(examples: int) -> None:
-        nonlocal bar
-        if bar is None:  # not sooner, or a warning about compiling would land inside the bar
-            bar = tqdm(total=epochs * size, file=stream, bar_format=layout)
-        losses = f", loss {history.loss[-1]:.4g}" if history.loss else ""
-        bar.set_postfix_str(f"epoch {history.epochs}/{epochs}{losses}", refresh=False)
-        bar.update(examples)
-
-    try:
-        yield advance
-    finally:
-        if bar is not None:
-            advance(0)
-            bar.close()

@@ -1,5 +1,6 @@
 """The record of a `fit`, which a notebook shows as curves."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 lazy from autograd.viz import notebook
@@ -23,6 +24,12 @@ class History:
     def epochs(self) -> int:
         """The number of epochs finished."""
         return len(self.loss)
+
+    def record(self, columns: Sequence[Sequence[float]], *, validation: bool = False) -> None:
+        """Add the losses of some epochs, and then their figures for each name in `metrics`."""
+        (self.val_loss if validation else self.loss).extend(columns[0])
+        for name, figures in zip(self.metrics, columns[1:], strict=True):
+            (self.val_metrics if validation else self.metrics).setdefault(name, []).extend(figures)
 
     def _figures(self) -> list[tuple[str, list[float], list[float]]]:
         metrics = [(name, ys, self.val_metrics.get(name, [])) for name, ys in self.metrics.items()]

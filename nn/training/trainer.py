@@ -3,8 +3,9 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from math import isfinite
+from dataclasses import dataclass
+from itertools import count, starmap
+from math import hypot, isfinite
 from typing import Any
 
 import autograd
@@ -14,6 +15,7 @@ from autograd.core.faults import not_finite
 from nn.optimizers import Optimizer
 from nn.training.data import example, holds_nan
 from nn.training.history import History
+from nn.training.objective import Objective
 from nn.training.unlisted import Unlisted
 
 _PER_GRAPH = 32  # examples; a larger batch is several graphs, so memory does not grow with it
@@ -24,84 +26,89 @@ class BadExample(FloatingPointError):
 
 
 @dataclass
-class ExampleLoss:
-    """The loss of a model, as one function of an example and its target."""
-
-    model: Callable[[Any], Any]
-    loss: Callable[[Any, Any], Any]
-
-    def __call__(self, x: Any, target: Any) -> Value:
-        result = self.loss(self.model(x), target)
-        if not isinstance(result, Value):
-            raise TypeError(f"the loss must be one Value made by the model, got {result!r:.60}")
-        return result
-
-
-@dataclass
 class Trainer:
-    """Runs epochs of mini-batches, and notes their losses in `history`."""
+    """Runs epochs of mini-batches, and notes their figures in `history`."""
 
-    objective: ExampleLoss
+    objective: Objective
     xs: Sequence[Any]
     ys: Sequence[Any]
     optimizer: Optimizer
     batch_size: int
+    clip_norm: float | None
     shuffler: random.Random | None
+    next_key: int
+    """Each example that runs gets the next number, as the key of its random draws."""
     progress: Callable[[int], object]
     """Told how many more examples are done."""
     unlisted: Unlisted
-    history: History = field(default_factory=History)
+    history: History
 
-    def shuffle_keys(self, epochs: int) -> memoryview:
-        """Draw a 32-bit key per example and epoch. Sorting by them shuffles, here and in NumPy."""
+    def lots(self, epochs: int) -> memoryview:
+        """Draw 32 bits per example and epoch. Sorting by them shuffles, here and in NumPy."""
         size = 4 * len(self.xs) * epochs
         return memoryview(self.shuffler.randbytes(size) if self.shuffler else bytes(size)).cast("I")
 
     def train(self, epochs: int) -> None:
         """Run this many epochs."""
         for _ in range(epochs):
-            order = sorted(range(len(self.xs)), key=self.shuffle_keys(1).__getitem__)
-            losses = []
+            order = sorted(range(len(self.xs)), key=self.lots(1).__getitem__)
+            rows = []
             for start in range(0, len(order), self.batch_size):
-                losses += self.step(order[start : start + self.batch_size])
-            self.history.loss.append(mean(losses))
+                rows += self.step(order[start : start + self.batch_size])
+            self.history.record([[mean] for mean in means(rows)])
 
-    def step(self, batch: Sequence[int], done: Sequence[Value] = ()) -> list[float]:
-        """Take one step on the mean loss of these examples, and return each one's loss.
+    def step(self, batch: Sequence[int], done: Sequence[list[Any]] = ()) -> list[list[float]]:
+        """Take one step on the mean loss of these examples, and return each one's figures.
 
-        The first few losses may be `done` already.
+        Those of the first few may be `done` already.
         """
-        params, numbers = self.optimizer.params, list[float]()
-        totals = [0.0] * len(params)
+        params, numbers = self.optimizer.params, list[list[float]]()
+        totals, keyed = [0.0] * len(params), list(self.keys(batch).items())
         with self.explaining(batch):
             for start in range(0, len(batch), _PER_GRAPH):
-                losses = [*done, *map(self.loss_of, batch[start + len(done) : start + _PER_GRAPH])]
-                self.unlisted.look_in(losses)
+                rows = [*done, *starmap(self.run, keyed[start + len(done) : start + _PER_GRAPH])]
+                self.unlisted.look_in(losses := [row[0] for row in rows])
                 root, done = autograd.dot(losses, [1 / len(batch)] * len(losses)), ()
                 # Not `backward`, which would also leave gradients on weights that do not train.
                 grads = gradients(root)
                 totals = [total + grads.get(p, 0.0) for total, p in zip(totals, params)]
                 if not (isfinite(root.data) and all(map(isfinite, totals))):
                     raise not_finite(root, grads, params)
-                numbers += [loss.data for loss in losses]
-            self.set_gradients(totals)
+                numbers += map(numbers_of, rows)
+            self.set_gradients(self.clipped(totals))
             self.optimizer.step()
-        self.progress(len(batch))
+        self.advance(len(batch))
         return numbers
+
+    def advance(self, examples: int) -> None:
+        """Count some more examples as done."""
+        self.next_key += examples
+        self.progress(examples)
+
+    def clipped(self, slopes: list[float]) -> list[float]:
+        """Shorten the gradient to `clip_norm`, by PyTorch's formula."""
+        if self.clip_norm is None:
+            return slopes
+        scale = min(1.0, self.clip_norm / (hypot(*slopes) + 1e-6))
+        return [slope * scale for slope in slopes]
 
     def set_gradients(self, slopes: Sequence[float]) -> None:
         """Give each of the optimizer's parameters its `grad`."""
         for param, slope in zip(self.optimizer.params, slopes, strict=True):
             param.grad = slope
 
+    def keys(self, batch: Sequence[int]) -> dict[int, int]:
+        """Give each example of the next batch its key."""
+        return dict(zip(batch, count(self.next_key)))
+
     def example(self, i: int) -> tuple[Any, Any]:
         """Pick an example and its target."""
         return example(self.xs, i), example(self.ys, i)
 
-    def loss_of(self, i: int) -> Value:
-        """Run the model and the loss on one example."""
+    def run(self, i: int, key: int) -> list[Any]:
+        """Compute the loss and the metrics of one example."""
         try:
-            return self.objective(*self.example(i))
+            return self.objective(*self.example(i), key)
         except Exception as error:
             error.add_note(f"in epoch {self.history.epochs + 1}, at example {i}")
             raise
@@ -126,6 +133,11 @@ class Trainer:
             ) from error
 
 
-def mean(losses: Sequence[float]) -> float:
-    """Average numbers whose sum might overflow."""
-    return sum(loss / len(losses) for loss in losses)
+def numbers_of(figures: list[Any]) -> list[float]:
+    """Read one example's loss and metrics out of the graph."""
+    return [x.data if isinstance(x, Value) else x for x in figures]
+
+
+def means(rows: Sequence[Sequence[float]]) -> list[float]:
+    """Average each column, though its sum might overflow."""
+    return [sum(x / len(rows) for x in column) for column in zip(*rows)]

@@ -292,7 +292,8 @@ def interrupted_at(entry, f):
 
 @pytest.mark.parametrize("way", ["load", "load_state_dict", "save"])
 def test_a_ctrl_c_at_any_moment_leaves_the_old_weights_or_the_new(way, tmp_path):
-    source, model, path = nn.MLP(1, [1, 1], rng=0), nn.MLP(1, [1, 1], rng=1), tmp_path / "m.json"
+    source, model, path = nn.Linear(2, 1, rng=0), nn.Linear(2, 1, rng=1), tmp_path / "m.json"
+    source.bias[0].data = 1
     new, old = source.state_dict(), model.state_dict()
     act = {
         "load": lambda: nn.load(model, path),

@@ -264,7 +264,7 @@ class Clipping(nn.SGD):
         (lambda ys: [y if y > 0 else 0.1 * y for y in ys], {}, XS, "branches on a Value"),
         (copy.copy, {"loss": lambda out, k: -ag.log(nn.softmax(out)[k])}, XS, "index"),
         (copy.copy, {"optimizer": Clipping}, XS, r"step\(\) of its own"),
-        (copy.copy, {}, [x[: 1 + i % 4] for i, x in enumerate(XS)], "one shape"),
+        (copy.copy, {}, [x[: 1 + i % 4] for i, x in enumerate(XS)], "differ in length"),
     ],
 )
 def test_what_cannot_compile_runs_eagerly_with_one_warning(layer, options, xs, cause):
