@@ -30,3 +30,11 @@ class Box:
     calls: list[Call] = field(default_factory=list)
     """The calls that the box stands for."""
     frame: Frame | None = None
+
+    def frames(self) -> list[Frame]:
+        """List the frames around the box, the outermost first."""
+        found, frame = list[Frame](), self.frame
+        while frame:
+            found.insert(0, frame)
+            frame = frame.outer
+        return found

@@ -91,7 +91,7 @@ def _add_frames(picture: Picture, folding: Folding, ids: Mapping[Box, str]) -> N
     clusters: dict[Frame | None, Picture] = {None: picture}
     for i, frame in enumerate(folding.frames):
         title = words(shorten(printable(frame.title), LONGEST_TITLE), 13, "muted", bold=True)
-        style = {"style": "rounded,dashed", "color": LIGHT["line"], "labeljust": "l"}
+        style = {"style": "rounded,dashed", "color": LIGHT["line"], "labeljust": "r"}
         clusters[frame] = Picture(f"cluster{i}", graph_attr={"label": f"<{title}>", **style})
     for box in folding.boxes:
         if box.frame:

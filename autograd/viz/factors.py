@@ -79,7 +79,7 @@ def held_fixed(
     factors: Factors, order: Mapping[Value, int], node: Value, operand: Value
 ) -> list[Value]:
     """List the other stops through which `operand` reaches `node`. Its factor omits them."""
-    between, waiting = set(), [node]
+    between, waiting = set[Value](), [node]
     while waiting:
         later = {x for x in factors[waiting.pop()] if order[x] > order[operand]} - between
         between |= later

@@ -60,14 +60,7 @@ class Folding:
     @cached_property
     def frames(self) -> list[Frame]:
         """The frames, each after the one around it."""
-        found: dict[Frame, None] = {}
-        for box in self.boxes:
-            chain, frame = [], box.frame
-            while frame and frame not in found:
-                chain.append(frame)
-                frame = frame.outer
-            found |= dict.fromkeys(reversed(chain))
-        return list(found)
+        return list({frame: None for box in self.boxes for frame in box.frames()})
 
     @property
     def extra_links(self) -> int:

@@ -20,7 +20,7 @@ def spacing(folding: Folding, with_slopes: bool) -> Style:
     gap = 0.2 if with_slopes else min(0.35 + 0.02 * folding.extra_links, 1.0)
     style = {"rankdir": "LR", "nodesep": "0.18", "ranksep": f"{gap:.2f}"}
     if folding.frames:
-        style |= {"compound": "true", "ranksep": "0.45"}
+        style |= {"compound": "true", "newrank": "true", "ranksep": "0.45"}
     if folding.length > LONGEST_CURVED:
         # Routing curves and untangling a dense graph would take most of the time, and gain little.
         style |= {"splines": "line", "outputorder": "edgesfirst", "mclimit": "0.1", "nslimit": "2"}
@@ -44,13 +44,20 @@ def arrows(folding: Folding) -> dict[Link, Style]:
 
 
 def join_at_frames(folding: Folding, found: dict[Link, Style]) -> None:
-    """Where a box feeds several in one frame, keep one arrow, which ends at the frame."""
+    """Tidy the arrows into frames. A box that feeds several there sends one, to the frame."""
     entering: dict[tuple[Box, Frame], list[Link]] = defaultdict(list)
     for link in found:
         source, target, _ = link
-        if target.frame and target.frame not in _frames_around(source):
+        if target.frame and target.frame not in source.frames():
             entering[source, target.frame].append(link)
-    for (_, frame), links in entering.items():
+    starts: dict[Frame | None, int] = {}  # the column of each frame's first box
+    for box, column in folding.columns.items():
+        starts[box.frame] = max(column, starts.get(box.frame, 0))
+    for (source, frame), links in entering.items():
+        late = starts[frame] - folding.columns[links[0][1]]
+        if len(links) == 1 and late and not is_parameter(source.shown[0]):
+            # It starts before the frame and runs straight in, as an LSTM's memory does.
+            found[links[0]] |= {"minlen": str(late + 1), "weight": "60"}
         if len({target for _, target, _ in links}) >= FEWEST_JOINED:
             first, *others = sorted(links, key=lambda link: -folding.columns[link[1]])
             found[first] |= {"lhead": f"cluster{folding.frames.index(frame)}", "weight": "1"}
@@ -66,7 +73,7 @@ def cuts(folding: Folding, links: Collection[Link]) -> list[Box]:
         return []
     crossing: dict[int, set[Box | None]] = defaultdict(set)  # by the column to the left of a cut
     for source, target, _ in links:
-        is_inside = not set(_frames_around(source)).isdisjoint(_frames_around(target))
+        is_inside = not set(source.frames()).isdisjoint(target.frames())
         for column in range(columns[target] + 1, columns[source] + 1):
             crossing[column].add(None if is_inside else source)
     necks = {
@@ -81,14 +88,6 @@ def cuts(folding: Folding, links: Collection[Link]) -> list[Box]:
             return []
         found.append(min(misses, key=misses.__getitem__))
     return found
-
-
-def _frames_around(box: Box) -> list[Frame]:
-    frames, frame = [], box.frame
-    while frame:
-        frames.append(frame)
-        frame = frame.outer
-    return frames
 
 
 def _is_layered(folding: Folding) -> bool:

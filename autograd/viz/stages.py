@@ -5,7 +5,7 @@ another are steps, and the middle of a long run of steps is one stage too.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Hashable, Iterator, Mapping
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -74,10 +74,20 @@ class Stage:
     is_closed: bool
     """Whether only its results are in sight."""
 
+    def outwards(self) -> list[Stage]:
+        """List this stage and those around it."""
+        return [self, *(self.outer.outwards() if self.outer else [])]
+
     @cached_property
     def rows(self) -> dict[Call, Index]:
         """Where each call's values go, when they are stacked in one box."""
         return dict(zip(self.run.members, self.run.rows(len(self.run.members))))
+
+
+def common(found: Iterable[Stage | None]) -> Stage | None:
+    """Find the innermost stage that holds all of these."""
+    first, *others = (stage.outwards() if stage else [] for stage in found)
+    return next((stage for stage in first if all(stage in chain for chain in others)), None)
 
 
 def stages(graph: Graph, depth: Mapping[Value, int], closed: Container[Call]) -> dict[Call, Stage]:

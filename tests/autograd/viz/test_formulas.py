@@ -2,9 +2,10 @@ import math
 
 import pytest
 
-from autograd import OPS, Op, Value, dot, topological_order
+from autograd import OPS, Op, Value, dot, draw, explain, topological_order
 from autograd.core.notation import arity
 from autograd.viz.formulas import in_symbols, rules
+from autograd.viz.text import brief, number
 
 a, b, c = Value(2.0, "a"), Value(3.0, "b"), Value(5.0, "c")
 NAMES = {a: "a", b: "b", c: "c"}
@@ -53,3 +54,14 @@ def test_a_users_rule_is_read_from_its_partials():
 
 def test_a_rule_that_only_takes_floats_is_named_as_a_derivative():
     assert rules_of(Op("sinh", math.sinh, lambda y, x: (math.cosh(x),))(a)) == ["∂y/∂a"]
+
+
+@pytest.mark.parametrize("op", OPS.values(), ids=str)
+def test_every_row_draws_and_explains_with_its_own_slope(op):
+    count = arity(op).start
+    start = 1.5 if op.name == "acosh" else 0.0 if op.name == "take" else 0.5
+    xs = [Value(start + k, f"x{k}") for k in range(count)]
+    y = op(*xs).named("y")
+    slope = op.slopes(y.data, y.numbers)[-1]
+    assert f" {brief(slope)} " in draw(y, slopes=True).source
+    assert rf"\text{{x{count - 1}}}}} = {number(slope)} " in explain(y, xs[-1]).latex()
