@@ -80,9 +80,9 @@ class Compiled:
             layout = split(args, chunks)
         except HoldsValues:
             return question.eagerly(self.f, _as_values(args))
-        if is_listening() or is_tracing():  # whoever follows this run must see into `f`
-            if is_tracing():
-                return question.eagerly(self.f, _as_values(args))
+        if is_tracing():
+            return question.eagerly(self.f, _as_values(args))
+        if is_listening():  # an eager run that is being watched must show what `f` reads too
             layout, numbers = numbers_in(question.eagerly(self.f, _as_values(args)))
             return reader(layout)(numbers)
         compiled = self._cache.get((layout, question, 0), Compilation)

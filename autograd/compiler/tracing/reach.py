@@ -133,7 +133,10 @@ class Reach:
             if issubclass(kind, _CONTAINERS):
                 self.snapshot.add(snapshot.lengths, item, name)
         elif _is_weights(item):
-            self.snapshot.add(snapshot.weights, item, name)
+            self.snapshot.add(snapshot.themselves, item, name)
+        elif kind is list and all(map(_has_no_equals, {*map(type, item)})):
+            self.snapshot.add(snapshot.themselves, item, name)
+            self._follow_each(item, name)
         else:
             self._visit_class_once(kind, name)
             self._visit_contents(item, kind, name)
@@ -222,7 +225,8 @@ class Reach:
             self.names.use_all()
         elif origin is Origin.USER or package_of(kind.__module__) == "nn":
             (space,) = gc.get_referents(vars(kind))
-            self.snapshot.add(snapshot.entries, space, kind.__name__)
+            read = snapshot.entries if origin is Origin.USER else snapshot.themselves
+            self.snapshot.add(read, space, kind.__name__)
             self._follow_each([*kind.__bases__, type(kind)], name)
             self.names.offer(kind, dict(space))
             for key, member in space.items():  # Python calls these with no mention of their names
@@ -238,7 +242,7 @@ class Reach:
         if not self._is_known(module, f.__name__):
             self.doubts.append(f"`{name}`")
         if is_users := self.origins.of(module) is Origin.USER:
-            self.snapshot.add(snapshot.attributes, f, name)  # first, since it makes the dict
+            self.snapshot.add(snapshot.entries if vars(f) else snapshot.themselves, vars(f), name)
             self.snapshot.add(snapshot.references, f, name)
             self.names.offer(f, dict(vars(f)))
         self._follow_each([*(f.__defaults__ or ()), f.__kwdefaults__], name)
@@ -255,7 +259,11 @@ def _equals_only_itself(item: Any) -> bool:
     """Tell whether `==` is as good as `is`, as it is for all that a neuron holds."""
     if type(item) is list:  # a copy of it would do as well as the list itself
         return len(item) < _ALLOWANCE and _is_weights(item)
-    return item is None or type(item) is Value or type(item).__eq__ is object.__eq__
+    return _has_no_equals(type(item))
+
+
+def _has_no_equals(kind: type) -> bool:
+    return kind in (Value, type(None)) or kind.__eq__ is object.__eq__
 
 
 def _has_hidden_parts(kind: type) -> bool:

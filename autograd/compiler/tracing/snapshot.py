@@ -1,11 +1,14 @@
-"""Shallow copies of many objects, which a few calls into C compare with the objects themselves."""
+"""Shallow copies of many objects, which a few calls into C compare with the objects themselves.
+
+A *reader* lists what several objects of one kind hold, one after another.
+"""
 
 import gc
 from collections.abc import Callable
-from contextvars import Context
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from itertools import chain, starmap
-from operator import call, eq, is_
+from operator import call, is_
 from typing import Any
 
 import numpy as np
@@ -14,10 +17,12 @@ from autograd.core.observing import OBSERVER
 from autograd.core.value import Value
 
 type Reader = Callable[[list[Any]], list[Any]]
-"""Lists what several objects of one kind hold, one after another."""
 
 ABSENT = object()
 _NUMBERS_AND_TEXT = (int, float, complex, str, bytes, np.number)
+
+
+# What these readers find is compared by `is`.
 
 
 def references(holders: list[Any]) -> list[Any]:
@@ -35,21 +40,6 @@ def attributes(objects: list[Any]) -> list[Any]:
     return entries(list(map(vars, objects)))
 
 
-def spaces(objects: list[Any]) -> list[Any]:
-    """Copy the `__dict__` of objects whose attributes each equal nothing but itself."""
-    return list(map(dict.copy, map(vars, objects)))
-
-
-def classes(objects: list[Any]) -> list[Any]:
-    """Read what class each object is of."""
-    return list(map(type, objects))
-
-
-def labels(values: list[Any]) -> list[Any]:
-    """Read the labels of Values."""
-    return [value.label for value in values]
-
-
 def lookups(triples: list[Any]) -> list[Any]:
     """Read single entries, each given as (dict, key, `ABSENT`)."""
     return list(starmap(dict.get, triples))
@@ -58,6 +48,25 @@ def lookups(triples: list[Any]) -> list[Any]:
 def answers(getters: list[Any]) -> list[Any]:
     """Call functions that take no arguments."""
     return list(map(call, getters))
+
+
+# What these find is compared by `==`, which is many times faster, but takes 1 for 1.0 and a copy
+# of a list for the list. So they are only for things that equal nothing but themselves.
+
+
+def themselves(containers: list[Any]) -> list[Any]:
+    """Read lists and dicts whole."""
+    return containers
+
+
+def spaces(objects: list[Any]) -> list[Any]:
+    """Read the `__dict__` of each object whole."""
+    return list(map(vars, objects))
+
+
+def classes(objects: list[Any]) -> list[Any]:
+    """Read what class each object is of."""
+    return list(map(type, objects))
 
 
 def lengths(containers: list[Any]) -> list[Any]:
@@ -70,20 +79,29 @@ def contents(buffers: list[Any]) -> list[Any]:
     return [(x.shape, x.dtype, x.tobytes()) for x in map(np.asarray, buffers)]
 
 
-def weights(rows: list[Any]) -> list[Any]:
-    """Copy lists of Values."""
-    return list(map(list, rows))
+def labels(values: list[Any]) -> list[Any]:
+    """Read the labels of Values."""
+    return [value.label for value in values]
+
+
+_BY_EQUALITY = frozenset({themselves, spaces, classes, lengths, contents, labels})
 
 
 class _Distinct:
-    """An observer by which no two Values are equal, so that `==` on lists goes by identity."""
+    """An observer by which no two Values are equal, whatever their numbers."""
 
     def compare(self, *_: Any) -> bool:
         return False
 
 
+_DISTINCT: Any = _Distinct()
+
+
 @dataclass(slots=True)
 class _Group:
+    """The objects that one reader reads, and what it found in them."""
+
+    read: Reader
     items: list[Any] = field(default_factory=list)
     then: list[Any] = field(default_factory=list)
     ends: list[int] = field(default_factory=list)
@@ -98,64 +116,61 @@ class Snapshot:
 
     def add(self, read: Reader, item: Any, name: str) -> list[Any]:
         """Copy what `read` finds in `item`, and return it."""
-        group = self._groups.get(read) or self._groups.setdefault(read, _Group())
+        group = self._groups.get(read) or self._groups.setdefault(read, _Group(read))
         found = read([item])
         group.items.append(item)
-        group.then += found
+        group.then += [found[0].copy()] if read is themselves or read is spaces else found
         group.ends.append(len(group.then))
         group.names.append(name)
         return found
 
     def add_labels(self) -> None:
         """Copy the label of each Value that was found."""
-        rows = [group.then for group in self._groups.values()]
-        for found in list(chain(*rows)):
-            items = (
-                found.values() if type(found) is dict else found if type(found) is list else [found]
-            )
-            for item in items:
-                if type(item) is Value:
-                    self.add(labels, item, "label")
+        found = [x for group in self._groups.values() for x in group.then]
+        for x in (*found, *gc.get_referents(*[x for x in found if type(x) in (list, dict)])):
+            if type(x) is Value:
+                self.add(labels, x, "label")
 
     def holds(self) -> bool:
         """Tell whether nothing has changed."""
-        for read, group in self._groups.items():
-            if not _unchanged(read, group.items, group.then):
-                return False
-        return True
+        return copy_context().run(_unchanged, self._groups.values())
 
     def first_change(self) -> str | None:
         """Name an object that has changed, if one has."""
-        for read, group in self._groups.items():
-            if not _unchanged(read, group.items, group.then):
-                parts = zip(group.items, [0, *group.ends], group.ends, group.names)
-                for item, start, end, name in parts:
-                    if not _unchanged(read, [item], group.then[start:end]):
-                        return name
+        for group in () if self.holds() else self._groups.values():
+            for item, start, end, name in zip(
+                group.items, [0, *group.ends], group.ends, group.names
+            ):
+                alone = _Group(group.read, [item], group.then[start:end])
+                if not copy_context().run(_unchanged, [alone]):
+                    return name
         return None
 
 
-_BY_IDENTITY = Context()
-_BY_IDENTITY.run(OBSERVER.set, _Distinct())  # type: ignore[arg-type]
+def _unchanged(groups: Any) -> bool:
+    OBSERVER.set(_DISTINCT)  # in a copy of the caller's context, which is then dropped
+    try:
+        for group in groups:
+            now, then = group.read(group.items), group.then
+            if group.read in _BY_EQUALITY:
+                if now != then:
+                    return False
+            elif len(now) != len(then) or not (all(map(is_, now, then)) or _same(now, then)):
+                return False
+    except ValueError, RuntimeError:  # an array is in a weight's place, or a dict has just grown
+        return False
+    return True
 
 
-def _unchanged(read: Reader, items: list[Any], then: list[Any]) -> bool:
-    if read is weights or read is spaces:  # `==` is many times faster than asking `is` of each
-        try:
-            items = items if read is weights else list(map(vars, items))
-            return _BY_IDENTITY.copy().run(eq, items, then)  # type: ignore[no-any-return]
-        except ValueError:  # an array has taken a weight's place
+def _same(xs: Any, ys: Any) -> bool:
+    """Allow for a number, a text or a tuple of them that was made again as it was."""
+    for a, b in zip(xs, ys):
+        if a is b:
+            continue
+        if type(a) is not type(b) or hasattr(a, "__dict__"):
             return False
-    now = read(items)
-    if read in (lengths, contents, classes):
-        return now == then
-    return len(now) == len(then) and (all(map(is_, now, then)) or all(map(_same, now, then)))
-
-
-def _same(a: Any, b: Any) -> bool:
-    if a is b or type(a) is not type(b):
-        return a is b
-    if type(a) is tuple:
-        return len(a) == len(b) and all(map(_same, a, b))
-    is_plain = isinstance(a, _NUMBERS_AND_TEXT) and not hasattr(a, "__dict__")
-    return is_plain and (a == b != 0 or repr(a) == repr(b))  # by `repr`, 0.0 is not -0.0
+        if type(a) is tuple and len(a) == len(b) and _same(a, b):
+            continue
+        if not (isinstance(a, _NUMBERS_AND_TEXT) and (a == b != 0 or repr(a) == repr(b))):
+            return False  # `repr` tells 0.0 from -0.0, and finds NaN the same as NaN
+    return True

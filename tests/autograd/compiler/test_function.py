@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from types import ModuleType, SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import autograd as ag
@@ -268,3 +269,20 @@ def test_masked_numbers_are_never_used():
         with pytest.raises(ValueError, match="masked entries"):
             use(xs)
     assert jit(ag.sum)(xs[:2]) == 3
+
+
+def test_arrays_that_have_rules_of_their_own_are_not_read_as_plain_ones():
+    a, b = pd.Series([1, 2], ["x", "y"]), pd.Series([10, 20], ["y", "x"])
+    fast = jit(lambda a, b: a * b)
+    with pytest.raises(TypeError, match="to_numpy"):
+        fast(a, b)
+    with pytest.raises(TypeError, match="different labels"):
+        fast.map(a, b)
+    assert fast.map(a, b.loc[a.index]).tolist() == [20, 20]
+    with pytest.raises(TypeError, match="asarray"):
+        fast(*[np.eye(2).view(np.matrix)] * 2)
+
+
+def test_any_mapping_is_an_argument():
+    value, (slopes,) = jit(lambda p: p["a"] * p["b"]).value_and_grad(frozendict(a=2, b=3))
+    assert (value, slopes) == (6, frozendict(a=3, b=2))

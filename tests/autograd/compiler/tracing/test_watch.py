@@ -1,11 +1,22 @@
 """Whatever changes between two calls, the second gives what eager code gives."""
 
+import functools
+import pickle
+import random
+import secrets
+import tracemalloc
+import uuid
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+import pandas as pd
 import pytest
+import scipy.stats
 
+import autograd as ag
 import nn
-from autograd import Value, jit
-from tests.autograd.compiler.changes import UNWATCHABLE, WATCHED
+from autograd import TraceError, Value, jit
+from tests.autograd.compiler.changes import UNWATCHABLE, WATCHED, cell
 
 
 def number(x):
@@ -63,3 +74,110 @@ def test_predict_follows_a_change_without_a_word(case):
         assert nn.predict(model, [1, 2]) == nn.predict(model, [1, 2], jit=False)
     change()
     assert nn.predict(model, [1, 2]) == nn.predict(model, [1, 2], jit=False)
+
+
+def test_labels_are_watched_where_they_are_read():
+    weights = [Value(2, "w"), Value(3, "b")]
+    fast = jit(lambda x: x * sum(w for w in weights if w.label == "w"))
+    assert fast(1) == 2
+    weights[1].label = "w"
+    assert fast(1) == 5
+
+
+def test_frozen_takes_all_but_values_as_they_are():
+    table, w = pd.Series([2.0]), Value(1)
+    fast = jit(lambda x: x * table[0] * w, frozen=True)
+    assert fast(1) == 2
+    table[0], w.data = 3, 5
+    assert fast(1) == pickle.loads(pickle.dumps(jit(abs, frozen=True)))(-10)
+
+
+def test_data_that_is_never_read_is_never_copied():
+    source = """
+features = np.zeros(10**6)
+settings = {"scale": 2, "features": features}
+class Model:
+    features, data = 3, features
+    def __call__(self, x): return x * self.features * settings["scale"]
+"""
+    model = cell(source)["Model"]()
+    model.rows = [[0.0]] * 10**6
+    fast = jit(model)
+    fast(1)
+    tracemalloc.start()
+    assert fast(1) == 6
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20_000
+
+
+def test_large_data_that_is_read_is_watched():
+    points = list(np.linspace(0, 1, 30_000).tolist())
+    fast = jit(lambda x: ag.sum([x * point for point in points]))
+    assert fast(1) == pytest.approx(15_000)
+    points[0] = 1
+    assert fast(1) == pytest.approx(15_001)
+
+
+def stateful():
+    calls, total = [], [Value(0)]
+
+    def f(x):
+        calls.append(1)
+        total[0] = total[0] + x
+        return total[0] * len(calls)
+
+    return f
+
+
+def test_a_function_with_state_runs_once_for_each_call_and_example():
+    def eagerly(xs):
+        return [f(Value(x)).data for x in xs]
+
+    f, fast = stateful(), jit(stateful())
+    with pytest.warns(UserWarning, match="it changes") as caught:
+        assert [fast(x) for x in (1, 2, 3)] == eagerly([1, 2, 3])
+        assert fast.map([4, 5, 6, 7]).tolist() == eagerly([4, 5, 6, 7])
+        assert fast.map([8]).tolist() == eagerly([8])
+        assert fast.value_and_grad(9) == (*eagerly([9]), (9,))
+    assert len(caught) == 1
+
+
+def test_a_cache_that_the_first_call_fills_is_no_state():
+    def fresh():
+        scale = functools.cache(lambda: 2)
+        return jit(lambda x: x * scale())
+
+    fast = fresh()
+    assert [fast(1), fast(2), fast(3), *fresh().map([1, 2, 3])] == [2, 4, 6] * 2
+    assert stands(fast._cache, fast.f) == [True]
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        random.random,
+        np.random.rand,
+        np.random.default_rng(0).random,
+        lambda: np.random.default_rng().random(),
+        lambda: secrets.randbits(64),
+        lambda: uuid.uuid4().int,
+        lambda: scipy.stats.uniform.rvs(),
+    ],
+)
+def test_random_numbers_are_refused_even_where_two_draws_agree(draw):
+    with pytest.raises(TraceError, match="draws random numbers"):
+        jit(lambda x: x * (draw() > 1e-9))(1)
+
+
+def test_a_generator_that_is_only_in_reach_is_no_obstacle():
+    rng, noisy = np.random.default_rng(0), False
+    fast = jit(lambda x: x + (rng.normal() + np.random.default_rng().normal() if noisy else 1))
+    assert fast(1) == fast(rng.random() * 0 + 1) == 2
+
+
+def test_a_lazy_result_is_traced_and_work_in_another_thread_is_refused():
+    fast = jit(lambda xs: (2 * x for x in xs))
+    assert [fast([1]).tolist(), fast([2]).tolist()] == [[2], [4]]
+    with ThreadPoolExecutor(1) as pool, pytest.raises(TraceError, match="another thread"):
+        jit(lambda x: pool.submit(abs, x).result())(1)
