@@ -9,11 +9,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from pictures import convolutional, mlp, pendulum
+from pictures import Problem, convolutional, mlp, pendulum
 from playwright.sync_api import Browser, sync_playwright
 from timing import header, row, seconds
 
-from autograd import steps
+from autograd import Value, steps
 from autograd.viz import Steps
 
 # From the start of loading until the first frame is laid out.
@@ -28,11 +28,17 @@ STEPPED = """() => {
         return performance.now() - start;
     });
 }"""
+
+
+def loss(problem: Problem) -> Value:
+    return problem[1]()
+
+
 PLAYERS: dict[str, Callable[[], Steps]] = {
-    "MLP 2-2-2": lambda: steps(mlp(2, 2, 2)),
-    'MLP 2-19-18-1, `level="value"`': lambda: steps(mlp(2, 19, 18, 1), "value"),
-    "MLP 64-32-10": lambda: steps(mlp(64, 32, 10)),
-    "convolutional, 8×8": lambda: steps(convolutional(8)),
+    "MLP 2-2-2": lambda: steps(loss(mlp(2, 2, 2))),
+    'MLP 2-19-18-1, `level="value"`': lambda: steps(loss(mlp(2, 19, 18, 1)), "value"),
+    "MLP 64-32-10": lambda: steps(loss(mlp(64, 32, 10))),
+    "convolutional, 8×8": lambda: steps(loss(convolutional(8))),
     "pendulum, 5,000 steps": lambda: steps(pendulum(5_000)),
 }
 

@@ -54,7 +54,11 @@ class Naming:
     def definition(self, node: Value) -> str:
         """Write `y = tanh(x)`, or only the formula if that is the node's name."""
         name, formula = self.names[node], self.formulas[node]
-        return name if name == formula else f"{name} = {formula}"
+        return name if self.is_formula(node) else f"{name} = {formula}"
+
+    def is_formula(self, node: Value) -> bool:
+        """Tell whether a node goes by its formula."""
+        return self.names[node] == self.formulas.get(node)
 
     def place(self, node: Value) -> str:
         """Say where to look for a node that is folded away."""

@@ -4,7 +4,7 @@ A line is a template string, so that its numbers stay apart from its words. A fi
 its part in the line: `local` for a local slope, `result`, or `blank` for what the quiz asks.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from math import isfinite
 from string.templatelib import Template
@@ -79,19 +79,17 @@ class Narrator:
 
     def __init__(self, graph: Graph, naming: Naming) -> None:
         self._graph, self._naming, self._names = graph, naming, naming.names
-        self._root, self._inputs = naming.names[graph.root], [x for x in graph.nodes if not x.op]
+        self._root, self._inputs = naming.names[graph.root], sum(not x.op for x in graph.nodes)
         self._first_fault: Template | None = None
         self._value_fault: Template | None = None
         self._slope, self._given = cache(self._write_slope), cache(self._write_given)
 
-    def opening(self) -> Speech:
-        """Introduce the values."""
+    def opening(self, broken: Sequence[Value]) -> Speech:
+        """Introduce the values, or name the first of the inputs that are `broken`."""
         heading, equation = t"Forward pass", t"Only the inputs have values so far."
-        for x in self._inputs:
-            if not isfinite(self._graph.values[x]):
-                why = t"The input {self._names[x]} is not finite."
-                self._value_fault = why
-                return self._fault(heading, equation, why)
+        if broken:
+            self._value_fault = t"The input {self._names[broken[0]]} is not finite."
+            return self._fault(heading, equation, self._value_fault)
         return Speech(heading, equation, t"Each step computes one more, up to {self._root}.")
 
     def operation(self, node: Value, i: int, count: int) -> Speech:
@@ -141,7 +139,7 @@ class Narrator:
 
     def end_of_pass(self, current: Pass, slopes: Mapping[Value, float]) -> Speech:
         """Say what a pass has found, and what it would cost to find the rest."""
-        root, inputs = self._graph.root, len(self._inputs)
+        root, inputs = self._graph.root, self._inputs
         if current.forward:
             name, others = self._names[current.seed], inputs - (current.seed.op is None)
             heading = t"End of forward mode along {name}"
@@ -245,6 +243,10 @@ class Narrator:
             uses = [i for i, x in enumerate(node.operands) if x is operand]
             if len(uses) > 1:
                 asked += t", counting only use {uses.index(step.position) + 1} of its {len(uses)}"
+            # In y = w·x + w, the slope along the edge from w leaves out the way through w·x.
+            for x in dict.fromkeys(self._graph.inputs[node]):
+                if x is not operand and self._naming.is_formula(x):
+                    asked += t", with {self._names[x]} held fixed"
         first, *others = dict.fromkeys(x for x in given if isinstance(x, Value))
         asked += t"? Here {self._given(first)}"
         return sum((t", {self._given(x)}" for x in others), asked) + t"."

@@ -146,7 +146,7 @@ class Scene:
         parts = [
             _rect("frame", x, y, width, height, 9),
             _text("title", x + width / 2, y + 18, card.title),
-            _text("detail", x + width / 2, y + 34, card.detail),
+            _text("detail", x + width / 2, y + 34, card.detail) if card.detail else "",
         ]
         if card.numbered:
             parts += self._headings(box)

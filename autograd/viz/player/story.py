@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from math import isfinite
 from typing import NamedTuple
 
 from autograd.core.edges import Step, replay
@@ -76,7 +77,9 @@ class _Teller:
         for node in self._order:
             if not node.op:
                 self._gauges.set_value(node, values[node])
-        yield self._frame(self._narrator.opening(), (operations or self._order)[0])
+        broken = [x for x in self._order if not x.op and not isfinite(values[x])]
+        first = (broken or operations or self._order)[0]
+        yield self._frame(self._narrator.opening(broken), first)
         for i, node in enumerate(operations, 1):
             self._gauges.set_value(node, values[node])
             yield self._frame(self._narrator.operation(node, i, len(operations)), node, True)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import subprocess
 import sys
@@ -129,6 +130,21 @@ def test_two_players_step_apart_and_keep_their_keys_from_jupyter(fresh):
     expect(second.locator("#heading")).to_have_text("Forward pass")
     expect(second.locator(".title").first).to_have_text("</iframe>'\"&amp;")
     expect(fresh.locator(".jp-Notebook .jp-Cell")).to_have_count(len(CELLS))
+
+
+def test_escape_and_shift_enter_give_the_keys_back_to_jupyter(fresh):
+    second, cells = players(fresh)[1], fresh.locator(".jp-Notebook .jp-Cell")
+    active = re.compile("jp-mod-active")
+    second.locator("#heading").click()
+    fresh.keyboard.press("Escape")
+    expect(cells.nth(1)).to_be_focused()
+    fresh.keyboard.press("ArrowUp")
+    expect(cells.nth(0)).to_have_class(active)
+    second.locator("#next").click()
+    fresh.keyboard.press("Shift+Enter")
+    expect(cells.nth(2)).to_have_class(active)
+    expect(cells.nth(1).locator(".jp-InputPrompt")).to_have_text(f"[{len(CELLS) + 1}]:")
+    expect(second.locator("#heading")).to_have_text("Forward pass")
 
 
 def test_a_fresh_notebook_has_no_warning_no_duplicate_and_no_outside_request(fresh):

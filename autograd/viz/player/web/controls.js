@@ -7,6 +7,12 @@ import { checkAnswer, find, go, jump, next, play, reveal, select, show, state } 
 import { nodeUnder } from "./scene.js";
 import { endOfBox, LAST, phases, recording } from "./timeline.js";
 
+/**
+ * @param {EventTarget | null} target
+ * @returns {target is HTMLInputElement}
+ */
+const isField = (target) => target === answerField || target === byId("search");
+
 function switchTheme() {
   const { style } = document.documentElement;
   const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
@@ -27,6 +33,18 @@ function leave({ key, shiftKey, ctrlKey, metaKey, altKey }) {
   if (document.fullscreenElement) document.exitFullscreen();
   parent.focus();
   parent.postMessage({ key, shiftKey, ctrlKey, metaKey, altKey }, "*");
+}
+
+/**
+ * Step out of a field, or else the panel, or else the player.
+ * @param {KeyboardEvent} event
+ */
+function stepOut(event) {
+  if (isField(event.target)) {
+    find((inputById("search").value = ""));
+    byId("next").focus();
+  } else if (byId("panel").hidden) leave(event);
+  else select();
 }
 
 const actions = {
@@ -68,7 +86,7 @@ const keys = {
   d: () => byId("digits").click(),
   f: switchFullScreen,
   q: () => byId("quiz").click(),
-  Escape: (event) => (byId("panel").hidden ? leave(event) : select()),
+  Escape: stepOut,
 };
 
 /** @param {Element} target */
@@ -84,8 +102,7 @@ function pressEnter(target) {
  * @type {(key: string, target: Element) => boolean}
  */
 function isTyping(key, target) {
-  if (!(target instanceof HTMLInputElement) || !["answer", "search"].includes(target.id)) return false;
-  if (["Escape", "PageUp", "PageDown"].includes(key)) return false;
+  if (!isField(target) || ["Escape", "PageUp", "PageDown"].includes(key)) return false;
   return target.value !== "" || (key.length === 1 && (key !== " " || target !== answerField));
 }
 

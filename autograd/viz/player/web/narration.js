@@ -31,7 +31,7 @@ export function narrate({ lines, fault }, asking, exact) {
   byId("remark").replaceChildren(...write(remark, exact));
   byId("remark").classList.toggle("fault", fault);
   // Growing to fit, but not shrinking back, keeps the picture still from one step to the next.
-  narration.style.minHeight = `${narration.offsetHeight}px`;
+  narration.style.minHeight = `min(${narration.offsetHeight}px, 25dvh)`;
 }
 
 /** Let the narration find its height afresh. */

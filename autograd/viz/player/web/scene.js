@@ -21,7 +21,7 @@ const gauges = shapes("[data-gauge]").map((shape) => ({
   reading: undefined,
 }));
 const cells = new Map(gauges.filter(({ shape }) => shape.matches(".cell")).map(({ id, shape }) => [id, shape]));
-const faults = frames.flatMap(({ fault, node }, frame) => (fault ? [{ node, frame }] : []));
+const faults = frames.filter(({ fault, works }, i) => fault && (works || i === 0));
 
 /**
  * Give the shapes that stand for a node: its box, and its cell if it has one.
@@ -69,7 +69,8 @@ export function light(index, asking, selected) {
   const { node, works, step, phase } = frames[index];
   const edges = works ? node.edges : [];
   const active = step ? [step.source, step.target] : works ? [node] : [];
-  const fault = faults.find(({ frame }) => frames[frame].phase === phase || !phase.forward);
+  // Each pass of forward mode meets its own faults.
+  const fault = faults.find((at) => !phase.forward || at.phase === phase || at.phase.start === 0);
 
   for (const [shape, mark] of marks) shape.classList.remove(mark);
   marks = [];
@@ -79,7 +80,7 @@ export function light(index, asking, selected) {
   add("factor", step?.factor && !asking ? shapesOf(step.factor) : []);
   add("active", active.flatMap(shapesOf));
   add("selected", selected && shapesOf(selected));
-  add("fault", fault && fault.frame <= index ? [boxes[fault.node.box]] : []);
+  add("fault", fault && fault.index <= index ? [boxes[fault.node.box]] : []);
   for (const [shape, mark] of marks) shape.classList.add(mark);
 
   const links = new Set((step ? [step] : edges).map(({ link }) => link).filter((link) => link >= 0));

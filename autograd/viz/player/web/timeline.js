@@ -32,6 +32,7 @@ import { byId } from "./dom.js";
  * @property {Word} contribution
  *
  * @typedef {object} Frame
+ * @property {number} index
  * @property {Phase} phase
  * @property {Value} node
  * @property {boolean} works Whether the node is at work, or only the place to look.
@@ -57,7 +58,8 @@ import { byId } from "./dom.js";
  * @property {string[]} exact A word with all its digits, where that differs.
  */
 
-const packed = Uint8Array.from(atob(byId("recording").textContent), (c) => c.charCodeAt(0));
+const binary = atob(byId("recording").textContent);
+const packed = new Uint8Array(binary.length).map((_, i) => binary.charCodeAt(i));
 const unpacked = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
 /** @type {Recording} */
 export const recording = await new Response(unpacked).json();
@@ -93,7 +95,7 @@ const linesOfFrame = rowsOf(recording.lines).map((row) =>
 
 /** @type {Frame[]} */
 export const frames = rowsOf(recording.frames).map(([node, works, fault, answer, slack], i) => ({
-  phase: phaseAt(i), node: nodes[node], works: !!works, fault: !!fault, lines: linesOfFrame[i],
+  index: i, phase: phaseAt(i), node: nodes[node], works: !!works, fault: !!fault, lines: linesOfFrame[i],
   question: answer < 0 ? undefined : { answer, slack: Number(spell(slack)) },
   step: undefined,
 }));

@@ -177,6 +177,8 @@ def test_a_cnn_is_crossed_a_layer_at_a_time_and_searched_by_name(play):
     assert page.focused() == "Next" and set(first).isdisjoint(page.texts("#members button"))
     page.press("/", "nothing")
     assert page.text("#details") == "No value has such a name."
+    page.press(Keys.ESCAPE)
+    assert page.focused() == "Next step" and page.text("#subject") == "4.weight[1,20]"
 
 
 def test_a_step_of_a_convolution_lights_the_window_and_the_weight_that_multiplies(play):

@@ -109,6 +109,14 @@ def test_a_question_gives_what_is_needed_and_neither_the_rule_nor_the_slope():
     assert [q.answer for q in questions] == close([1 / math.cosh(0.88) ** 2, 1])
 
 
+def test_a_question_about_one_of_several_ways_says_which():
+    w, x = Value(2.0, "w"), Value(3.0, "x")
+    folded = frames_of(steps((w * x + w).named("y"), "label"), "Backward")[2]
+    assert "along w, with w·x held fixed?" in text(folded.speech.question.remark)
+    twice = frames_of(steps(graphs.square()), "Backward")[2]
+    assert "along x, counting only use 2 of its 2?" in text(twice.speech.question.remark)
+
+
 def test_a_long_sum_is_not_asked_for_but_its_slopes_are_with_the_term_that_matters():
     xs, ws = ([Value(i + k, f"{name}{i}") for i in range(9)] for k, name in enumerate("xw"))
     frames = frames_of(steps(dot(ws, xs).named("y"), "value"))
