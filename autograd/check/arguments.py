@@ -45,6 +45,11 @@ def map_blocks(f: Callable[[Any], Any], tree: Any) -> Any:
     return rebuild(tree, [map_blocks(f, item) for _, item in branches(tree)])
 
 
+def settled(tree: Any) -> Any:
+    """Read any iterator in `tree`, once and for all."""
+    return map_blocks(lambda block: block, tree)
+
+
 def blocks(tree: Any) -> list[Any]:
     """List the blocks in the order that `map_blocks` visits them."""
     found: list[Any] = []
@@ -115,8 +120,7 @@ class Arguments:
         self.given = dict(zip(_names(f, len(args)), args, strict=True))
         names = list(self.given)
         names = [names[i] for i in _positions(wrt, len(names))]
-        # Mapping reads any iterator now, once and for all.
-        self.chosen = {name: map_blocks(lambda x: x, self.given[name]) for name in names}
+        self.chosen = {name: settled(self.given[name]) for name in names}
 
     def replaced(self, chosen: dict[str, Any]) -> list[Any]:
         """List all the arguments, with these in place of the chosen."""

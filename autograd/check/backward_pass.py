@@ -13,6 +13,7 @@ from autograd.check.arguments import (
     map_blocks,
     precision_of,
     read,
+    settled,
     shape_of,
     write,
 )
@@ -90,10 +91,10 @@ class HandWritten(BackwardPass):
 
     def call(self, xs: Numbers) -> Any:
         chosen = self._arguments.chosen
-        if not self._needs_values:
-            return self._f(*self._arguments.replaced(write(chosen, xs)))
-        self._last_leaves = list(map(Value, xs, self.keys))
-        return self._f(*self._arguments.replaced(unflatten(chosen, self._last_leaves)))
+        if self._needs_values:
+            self._last_leaves = list(map(Value, xs, self.keys))
+        chosen = unflatten(chosen, self._last_leaves) if self._needs_values else write(chosen, xs)
+        return settled(self._f(*self._arguments.replaced(chosen)))
 
     def pull_back(self, xs: Numbers, upstream: Numbers) -> list[float]:
         self.call(xs)  # a layer's backward pass reads what its forward pass kept
@@ -106,7 +107,7 @@ class HandWritten(BackwardPass):
                 "where f has many outputs, a gradient for each in the shape of the result"
             )
         try:
-            found = self._gradient(*given.values())
+            found = settled(self._gradient(*given.values()))
         except (IndexError, ValueError, ArithmeticError) as error:
             shapes = ", ".join(f"{name} {shape_of(tree)}" for name, tree in given.items())
             raise GradientError(

@@ -19,7 +19,8 @@ SINGLE = 2.0**-23
 """The precision of float32, which a backward pass may use inside without showing it."""
 IMPRECISE = "the numbers differ, but by no more than the gradient's own rounding might explain"
 UNSTEADY = "the numbers differ, but the gradient changes too fast here for differences to follow"
-STILL = "f does not change with this input, but the change may be lost in rounding"
+FEW_DIGITS = "there are too few digits to tell, or else a kink: try float64"
+_BLURRED = Verdict.ROUGH, Verdict.ROUNDING, Verdict.STAIRS
 
 
 def random_upstream(count: int) -> list[float]:
@@ -147,11 +148,8 @@ class _Trial:
 
     def _claim(self, i: int, slope: float) -> Claim:
         backward = self._backward
+        slack = SAFETY * backward.gradient_precision.epsilon * abs(slope) + self._scatter[i]
         allowed = tolerance(backward.precision, self._rtol)
-        slack = SAFETY * backward.gradient_precision.epsilon * abs(slope)
-        # A claim that is all rounding stands for 0. Any other must be right to the tolerance.
-        scatter = self._scatter[i]
-        slack += scatter if abs(slope) <= scatter else min(scatter, allowed * abs(slope))
         return Claim(slope, slack if math.isfinite(slack) else 0.0, allowed)
 
     def _curve(self, i: int, slope: float, coarser: float = 1.0) -> Curve:
@@ -159,7 +157,7 @@ class _Trial:
             return math.sumprod(self._upstream, self._samples.changes(i, x))
 
         x = self._backward.xs[i]
-        own = abs(slope * x) if math.isfinite(slope * x) else 0.0
+        own = abs(slope * x) if self._scatter[i] < abs(slope) < math.inf else 0.0
         size = math.hypot(own, *compress(self._terms, self._samples.reached(i)))
         if self._backward.precision.epsilon < SINGLE and not self._rtol:
             size += min(
@@ -169,6 +167,8 @@ class _Trial:
 
     def _partial(self, i: int, sign: int, slope: float, found: Finding) -> Partial:
         doubt = "" if found.verdict is Verdict.RIGHT else found.verdict.value
+        if self._backward.precision.epsilon >= SINGLE and found.verdict in _BLURRED:
+            doubt = FEW_DIGITS
         output = self._output if sign > 0 else self._output.replace("(", "(−", 1)
         at = self._backward.xs[i]
         key = self._backward.keys[i]
@@ -199,11 +199,11 @@ class _Trial:
         backward, x = self._backward, self._backward.xs[i]
         terms = sum(map(abs, map(mul, self._upstream, self._samples.column(i, step))))
         epsilon, single = backward.gradient_precision.epsilon, self._single_scatter[i]
-        if epsilon >= SINGLE or not self._scatter[i]:  # it sees no more digits than float32 has
-            hidden = 2 * single.total
-        else:
+        hidden = 2 * single.total + SAFETY * single.uneven
+        if epsilon < SINGLE:
+            # In float64 throughout, it would have moved evenly. Far more than this is no rounding.
             typical = self._sway / math.sqrt(len(backward.xs)) / abs(x) if x else 0.0
-            hidden = min(SAFETY * single.uneven, TOLERANCE * max(abs(slope), typical))
+            hidden = min(hidden, 100 * single.uneven, TOLERANCE * max(abs(slope), typical))
         return self._scatter[i] + hidden + 4 * max(SINGLE, epsilon) * terms
 
     def _conviction(

@@ -2,14 +2,16 @@
 
 import math
 import random
-from operator import add, sub
 from typing import NamedTuple
 
 from autograd.check.backward_pass import BackwardPass, Numbers
 
+BACK = 0.618
+"""The shift down, as a share of the shift up. Equal ones would often be rounded alike."""
+
 
 class Scatter(NamedTuple):
-    """How far a claim moves: in all, and beyond a true change, which is opposite on each side."""
+    """How far a claim moves: in all, and beyond a true change, which is in proportion to the shift."""
 
     total: float = 0.0
     uneven: float = 0.0
@@ -50,14 +52,19 @@ class Claims:
             return [math.nan] * len(xs)
 
     def scatter(self, upstream: Numbers, claims: Numbers, share: float) -> list[Scatter]:
-        """Measure how the claims move as each input shifts by about that share of itself."""
+        """Measure how the claims move as inputs and upstream shift by that share of themselves."""
         rng, xs, found = random.Random(0), self._backward.xs, [Scatter()] * len(claims)
-        for _ in range(3):
-            shifts = [x * share * rng.choice((-1, 1)) * rng.uniform(1, 4) for x in xs]
-            up, down = [self.elsewhere([*map(f, xs, shifts)], upstream) for f in (add, sub)]
+        for _ in range(4):
+            shifts = [share * rng.choice((-1, 1)) * rng.uniform(1, 4) for _ in (*xs, *upstream)]
+            sides = [
+                [x + side * shift * x for x, shift in zip((*xs, *upstream), shifts)]
+                for side in (1, -BACK)
+            ]
+            up, down = [self.elsewhere(side[: len(xs)], side[len(xs) :]) for side in sides]
             found = [
                 Scatter(
-                    max(worst.total, abs(a - g), abs(b - g)), max(worst.uneven, abs(a + b - 2 * g))
+                    max(worst.total, abs(a - g), abs(b - g)),
+                    max(worst.uneven, abs(a - g + (b - g) / BACK)),
                 )
                 for worst, a, b, g in zip(found, up, down, claims)
             ]

@@ -5,6 +5,7 @@ rises out of the rounding. Starting wide, it could stride over a narrow feature 
 """
 
 import math
+from copy import copy
 from enum import Enum
 from typing import NamedTuple
 
@@ -52,9 +53,12 @@ class Claim(NamedTuple):
     slack: float = 0.0
     tolerance: float = TOLERANCE
 
-    @property
-    def is_zero(self) -> bool:
-        return abs(self.slope) <= self.slack
+
+class Climb(NamedTuple):
+    """A finding and, if the curve left the claimed line, the widest step that stayed on it."""
+
+    found: Finding
+    straight: float | None
 
 
 def tolerance(precision: Precision, rtol: float) -> float:
@@ -71,12 +75,24 @@ def judge(claim: Claim, curve: Curve) -> Finding:
     'ROUGH'
     """
     if not math.isfinite(claim.slope):
-        found = judge(Claim(0.0), curve)
+        found = _judge(Claim(0.0), curve)
         return found._replace(verdict=Verdict.WRONG) if found.verdict is Verdict.RIGHT else found
+    # A claim that is all rounding may stand for 0. Any other must be right to the tolerance.
+    if claim.slope and abs(claim.slope) <= claim.slack:
+        found = _judge(Claim(0.0), copy(curve))
+        if found.verdict is Verdict.RIGHT:
+            return found
+    slack = min(claim.slack, claim.tolerance * abs(claim.slope))
+    found = _judge(claim._replace(slack=slack), curve)
+    is_excused = found.verdict is Verdict.WRONG and found.admits(claim.slope, claim.slack)
+    return found._replace(verdict=Verdict.ROUNDING) if is_excused else found
+
+
+def _judge(claim: Claim, curve: Curve) -> Finding:
     expected = curve.noise
-    found, straight = _climb(claim, curve)
-    first_straight = straight or 0.0
+    first = climb = _climb(claim, curve)
     for _ in range(10):
+        found, straight = climb
         if found.verdict in (Verdict.RIGHT, Verdict.UNDEFINED) or straight is None:
             break
         # The curve left the claimed line. Rounding that we did not know of would do that too.
@@ -84,29 +100,38 @@ def judge(claim: Claim, curve: Curve) -> Finding:
         if not (rounding := find_rounding(curve, straight, found.slope, gap)):
             break
         curve.noise += rounding
-        found, straight = _climb(claim, curve)
+        climb = _climb(claim, curve)
 
-    if curve.noise > expected:
-        # Wide steps give floor(x) a slope of 1. So stairs count as rounding only if they are tiny,
-        # and a claim that is true of each stair is never wrong.
-        is_tiny = curve.noise <= 1e-6 * _size(curve, found)
-        usual = 10 * SAFETY * (expected + abs(found.slope) * curve.spacing)
-        on_a_stair = abs(found.slope - claim.slope) * first_straight
-        fits_a_stair = (curve.noise if claim.is_zero else on_a_stair) > usual
-        if not is_tiny or (found.verdict is Verdict.WRONG and fits_a_stair):
-            return found._replace(verdict=Verdict.STAIRS)
+    found = climb.found
+    if curve.noise > expected and not _is_mere_rounding(claim, curve, expected, first, found):
+        return found._replace(verdict=Verdict.STAIRS)
     if found.verdict is Verdict.WRONG and is_approximate(curve, found.slope, claim.slope):
         return found._replace(verdict=Verdict.APPROXIMATE)
     return found
 
 
+def _is_mere_rounding(
+    claim: Claim, curve: Curve, expected: float, first: Climb, found: Finding
+) -> bool:
+    """Tell whether to trust what wide steps `found` across stairs. They give floor a slope of 1."""
+    straight = first.straight or 0.0
+    is_level = not claim.slope and first.found.verdict is not Verdict.WRONG
+    if is_level and found.verdict is Verdict.RIGHT and straight > abs(curve.x) / 200:
+        return True  # only the rounding of a very wide step disturbed it
+    usual = 10 * SAFETY * (expected + abs(found.slope) * curve.spacing)
+    on_a_stair = abs(found.slope - claim.slope) * straight if claim.slope else curve.noise
+    if found.verdict is Verdict.WRONG and on_a_stair > usual:
+        return False  # the claim is true of each stair
+    return curve.noise <= max(1e-6, 1000 * curve.precision.epsilon) * _size(curve, found)
+
+
 def glance(claim: Claim, curve: Curve) -> Finding:
     """Do as `judge`, far more quickly, trusting that the curve has no more noise than it says."""
-    return _climb(claim if math.isfinite(claim.slope) else Claim(0.0), curve)[0]
+    return _climb(claim if math.isfinite(claim.slope) else Claim(0.0), curve).found
 
 
-def _climb(claim: Claim, curve: Curve) -> tuple[Finding, float | None]:
-    """Give a finding and, if the curve left the claimed line, the widest step that stayed on it."""
+def _climb(claim: Claim, curve: Curve) -> Climb:
+    """Go up the ladder once."""
     stride = max(1, round(-math.log(curve.precision.epsilon) / 7))
     level, last, has_left = _follow_line(claim, curve, stride)
     best = Finding(Verdict.ROUNDING)
@@ -114,8 +139,8 @@ def _climb(claim: Claim, curve: Curve) -> tuple[Finding, float | None]:
         slope = (last.right - last.left) / (2 * last.step)
         best = Finding(Verdict.ROUNDING, slope, last.noise / last.step, last.step)
     if not has_left:
-        is_right = claim.is_zero or best.error <= claim.tolerance * abs(claim.slope)
-        return best._replace(verdict=Verdict.RIGHT) if is_right else best, None
+        is_right = not claim.slope or best.error <= claim.tolerance * abs(claim.slope)
+        return Climb(best._replace(verdict=Verdict.RIGHT) if is_right else best, None)
 
     straight = best.step
     best = _follow_bend(curve, level, best)
@@ -127,15 +152,15 @@ def _climb(claim: Claim, curve: Curve) -> tuple[Finding, float | None]:
         )
         is_sure = is_clear and not _outruns_floats(claim, curve, bool(last))
         verdict = Verdict.WRONG if is_sure else Verdict.ROUGH
-    elif best.error <= claim.tolerance * abs(claim.slope) and not claim.is_zero:
+    elif best.error <= claim.tolerance * abs(claim.slope):
         verdict = Verdict.RIGHT
-    elif claim.is_zero:
+    elif not claim.slope:
         verdict = _judge_flat(curve, level, stride)
     elif last and best.error > 1e4 * abs(claim.slope):
         verdict = Verdict.ROUNDING
     else:
         verdict = best.verdict
-    return best._replace(verdict=verdict), straight
+    return Climb(best._replace(verdict=verdict), straight)
 
 
 def _outruns_floats(claim: Claim, curve: Curve, starts_straight: bool) -> bool:
@@ -164,7 +189,7 @@ def _follow_line(claim: Claim, curve: Curve, stride: int) -> tuple[int, Rung | N
         if not on_line:
             return level, last, True
         level, last = trying, rung
-        if rung.noise <= TIGHT * abs(claim.slope) * rung.step and not claim.is_zero:
+        if rung.noise <= TIGHT * abs(claim.slope) * rung.step:
             break
         # From 0 there are hundreds of powers of e to cross before anything moves.
         trying += 2 * stride if may_leap and is_still and rung.step > abs(curve.x) else stride

@@ -77,7 +77,7 @@ class EngineCheck:
         is_smooth = all(found.verdict is Verdict.ROUNDING for found in doubts.values())
         # A rule that could not be measured must be too small to matter.
         allowed = (5 * TIGHT if doubts else self._tolerance) * abs(claim.slope)
-        is_sharp = chain.error <= allowed or (claim.is_zero and not doubts)
+        is_sharp = chain.error <= allowed or (abs(claim.slope) <= claim.slack and not doubts)
         is_proof = self._is_whole and is_smooth and is_sharp
         if is_proof and abs(chain.slope - claim.slope) <= 2 * chain.error:
             return partial

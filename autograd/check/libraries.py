@@ -53,6 +53,7 @@ class Jax(NumPy):
 
     def prepare(self, x: Any) -> Any:
         """Give `x` as an array to differentiate along, or None if it cannot be one."""
+        _refuse_complex(x)
         is_number = isinstance(x, float) or (is_tensor(x) and self.is_float(x))
         return jax.numpy.asarray(x) if is_number else None
 
@@ -84,6 +85,7 @@ class Torch(Jax):
         return torch.tensor(numbers, dtype=dtype, device=like.device).reshape(like.shape)
 
     def prepare(self, x: Any) -> Any:
+        _refuse_complex(x)
         return x if isinstance(x, torch.Tensor) and self.is_float(x) else None
 
     def call(self, f: Callable[..., Tensors], xs: Tensors) -> Tensors:
@@ -97,6 +99,11 @@ class Torch(Jax):
             return [torch.zeros_like(x) for x in xs]
         ys, us = zip(*pairs)
         return list(torch.autograd.grad(ys, xs, us, True, is_nested, materialize_grads=True))
+
+
+def _refuse_complex(x: Any) -> None:
+    if is_tensor(x) and "complex" in str(x.dtype):
+        raise TypeError("gradcheck takes real numbers: split a complex array into its two parts")
 
 
 NUMPY, JAX, TORCH = NumPy(), Jax(), Torch()

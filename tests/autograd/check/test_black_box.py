@@ -112,6 +112,10 @@ def test_a_function_that_loses_digits_raises_no_false_alarm(f, slope):
     assert sum([bool(gradcheck(f, x, gradient=slope)) for x in points]) > 20
 
 
+def test_a_gradient_that_scatters_because_the_function_does_is_no_zero():
+    assert not gradcheck(math.sin, 1e80, gradient=lambda x: 1.001 * math.cos(x))
+
+
 def test_a_gradient_that_is_only_rounding_stands_for_zero():
     def loss(x, shift):
         return np.log(np.exp(x + shift).sum()) - (x + shift)[0]
@@ -123,6 +127,9 @@ def test_a_gradient_that_is_only_rounding_stands_for_zero():
     for x in X:
         assert gradcheck(loss, x, 0.3, gradient=backward)
         assert gradcheck(loss, x, 0.0, gradient=backward)
+        assert gradcheck(
+            loss, x, 0.0, wrt=1, gradient=lambda x, b, u: (u * backward(x, b)[0]).sum()
+        )
 
 
 @pytest.mark.parametrize(
@@ -134,7 +141,7 @@ def test_a_gradient_that_is_only_rounding_stands_for_zero():
     ],
 )
 def test_a_right_gradient_in_float32_is_never_wrong(backward):
-    report = gradcheck(lambda x: np.sin(3 * x), RNG.normal(size=60) * 5, gradient=backward)
+    report = gradcheck(lambda x: np.sin(3 * x), np.linspace(-9, 9, 60), gradient=backward)
     assert all("own rounding" in p.doubt for p in report.inconclusive)
     with pytest.raises(GradientError):
         gradcheck(lambda x: np.sin(3 * x) * 1.001, X, gradient=backward)
@@ -244,6 +251,13 @@ def test_takes_a_function_that_returns_values():
     layer = nn.Linear(3, 2, rng=random.Random(0))
     weight = np.array(layer.state_dict()["weight"])
     assert gradcheck(layer, list(X[0]), gradient=lambda x, up: up @ weight)
+
+
+def test_takes_generators():
+    def backward(x, up):
+        return (2 * a * u for a, u in zip(x, up))
+
+    assert gradcheck(lambda x: (a * a for a in x), iter([1.0, 2.0]), gradient=backward)
 
 
 def test_passes_that_work_in_place_spoil_nothing():

@@ -88,6 +88,10 @@ def test_takes_nested_arguments_and_passes_on_what_is_not_float(lib, dtype):
     assert str(report).startswith("passed: 13 of 13 partials confirmed; skipped labels, mode")
 
 
+def test_says_where_float32_has_too_few_digits(lib):
+    assert "try float64" in gradcheck(lib.xp.tanh, lib.array(7.0, "float32")).reason
+
+
 def test_catches_a_cut_in_the_graph(lib):
     for f in (lambda x: x * lib.detach(x), lambda x: lib.detach(x) ** 2):
         with pytest.raises(GradientError):
@@ -113,6 +117,8 @@ def test_takes_a_hand_written_gradient_of_its_arrays(lib):
 def test_refuses_what_the_library_cannot_differentiate(lib):
     with pytest.raises(ValueError, match="arrays of floats"):
         gradcheck(lib.xp.sin, lib.array([1, 2], "int32"))
+    with pytest.raises(TypeError, match="complex"):
+        gradcheck(lambda x: (x, x * 1j), lib.array(X))
     with pytest.raises(TypeError, match="gradient="):
         gradcheck(lambda x: 1.0, lib.array(X))
 
