@@ -233,13 +233,18 @@ def _softplus(p: Program, x: int) -> int:
 
 def _logsumexp(p: Program, *xs: int) -> int:
     top = p.emit("maximum", *xs)
+    rest = _small_exp(p, p.emit("-", *xs)) if len(xs) == 2 else _other_shares(p, top, xs)
+    is_number = p.emit("eq", rest, rest)  # it is not if the top is infinite
+    return p.emit("where", is_number, p.emit("+", top, p.emit("log1p", rest)), top)
+
+
+def _other_shares(p: Program, top: int, xs: Sequence[int]) -> int:
     shares = [p.emit("exp", p.emit("-", x, top)) for x in xs]
     # The largest share is 1. Leaving it to log1p keeps the digits of the small ones.
     is_top = [p.emit("eq", x, top) for x in xs]
     small = [p.emit("-", share, one) for share, one in zip(shares, is_top, strict=True)]
     ties = p.emit("sum", *is_top, p.constant(-1.0))
-    rest = p.emit("log1p", p.emit("sum", *small, ties))
-    return p.emit("where", p.emit("eq", rest, rest), p.emit("+", top, rest), top)  # top may be inf
+    return p.emit("sum", *small, ties)
 
 
 _REWRITES: dict[str, Callable[..., int | None]] = {

@@ -110,7 +110,8 @@ class Descent:
         first_key: int | None = None,
     ) -> Sweep:
         """Get examples ready for `advance`."""
-        sweep = Sweep(sources, self._results, min(batch, len(sources[0])), order, first_key)
+        results = np.empty((len(order), self._results))
+        sweep = Sweep(sources, results, min(batch, len(sources[0])), order, first_key)
         if sweep.inputs != self._inputs:
             raise ValueError(f"the program takes {self._inputs} inputs, got {sweep.inputs}")
         return sweep

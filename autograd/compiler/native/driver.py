@@ -22,6 +22,7 @@ from autograd.compiler.native.emit import (
     either,
     loop,
     read_fields,
+    vector,
 )
 from autograd.compiler.native.examples import Examples
 from autograd.compiler.native.kernel import Frame, run_tape
@@ -72,7 +73,7 @@ class Sweep:
     def __init__(
         self,
         sources: Sequence[Floats],
-        outputs: int,
+        results: Floats,
         batch: int,
         order: NDArray[np.int64] | None = None,
         first_key: int | None = None,
@@ -80,7 +81,7 @@ class Sweep:
         self.sources = [np.ascontiguousarray(x, np.float64) for x in sources]
         self.batch, self.epoch, self._order = batch, len(sources[0]), order
         self.inputs = sum(x.shape[1] for x in sources) + (first_key is not None)
-        self.results = np.empty((self.epoch if order is None else len(order), outputs))
+        self.results = results
         self._table = np.array([(address(x), x.shape[1]) for x in self.sources], np.int64)
         data = address(self._table), len(sources), address(order), address(self.results)
         key = -1 if first_key is None else first_key
@@ -132,8 +133,7 @@ def native() -> tuple[Callable[..., int | None], Callable[..., int | None], Libr
 
 def _write_driver(jobs: Expr, data: Expr, shared: Expr, own_rows: Expr) -> Expr:
     b = jobs.builder
-    frame = jobs.wrap(b.alloca(INT, len(Frame._fields)))
-    frame = frame.cast("ptrtoint", INT).pointer()
+    frame = jobs.constant(0, vector(len(Frame._fields), INT)).on_stack()
     examples: Examples[Expr] = read_fields(Examples, data)
     counters = _Progress(*(shared.at(i, INT) for i, _ in enumerate(_Progress._fields)))
     stop, job_count = counters.stop.load(INT), counters.job_count.load(INT)

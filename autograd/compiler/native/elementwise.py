@@ -3,10 +3,11 @@
 import operator
 from collections.abc import Callable
 from functools import cache, partial, reduce
+from itertools import count
 
-from autograd.compiler.native.emit import DOUBLE, INT, Expr, choose, pack
+from autograd.compiler.native.emit import DOUBLE, INT, Expr, choose, repeat
 from autograd.compiler.native.functions import VECTOR_FORMS
-from autograd.compiler.native.kernel import Machine, not_finite
+from autograd.compiler.native.kernel import Machine, Numbers, not_finite
 from autograd.compiler.native.libm import c_function
 from autograd.core.op import OPS
 
@@ -16,10 +17,17 @@ def _from_math(name: str, *xs: Expr) -> Expr:
     x, function = xs[0], xs[0].constant(c_function(OPS[name]) or 0, INT)
 
     def each_lane() -> Expr:
-        lanes = range(x.lanes)
-        return pack([function.invoke(DOUBLE, *(x.lane(i) for x in xs)) for i in lanes], x.lanes)
+        slots = [x.on_stack() for x in xs]
 
-    if x.lanes == 1 or name not in VECTOR_FORMS:
+        def call(i: Expr) -> None:
+            slots[0].at(i).store(function.invoke(DOUBLE, *(slot.at(i).load() for slot in slots)))
+
+        repeat(function.like(x.lanes), call)
+        return slots[0].load(x.ir.type)
+
+    if x.lanes == 1:
+        return function.invoke(DOUBLE, *xs)
+    if name not in VECTOR_FORMS:
         return each_lane()
     form, declines = VECTOR_FORMS[name]
     y = form(*xs)
@@ -98,36 +106,59 @@ they are first met. An argument is such a number, or else brings in a new value:
 
 def run_formula(m: Machine, formula: Formula) -> None:
     """Tape: the places of the results, then of the operands."""
-    results = m.numbers(sum(stored for _, _, stored in formula))
-    fetched = sum(x in ("row", "scalar") for _, args, _ in formula for x in args)
-    operands = m.numbers(fetched)
+    results, operands = places_of(m, formula)
 
     def run(rows: Expr, doubt: Expr) -> list[Expr]:
-        values: list[Expr] = []
-        written, read = iter(range(len(formula))), iter(range(fetched))
+        def write(n: int, y: Expr) -> None:
+            rows.at(results[n]).store(y)
 
-        def value(x: int | str) -> Expr:
-            if isinstance(x, int):
-                return values[x]
-            if x == "row":
-                values.append(rows.at(operands[next(read)]).load(m.row))
-            elif x == "scalar":
-                values.append(m.scalars.at(operands[next(read)]).load().spread(m.lanes))
-            else:
-                values.append(m.zeros.like(float(x)))
-            return values[-1]
+        return [doubt | evaluate(m, formula, operands, lambda n: rows.at(operands[n]), write)]
 
-        for op, args, stored in formula:
-            xs = list(map(value, args))
-            if op == "check":
-                y = doubt = doubt | not_finite(xs[0])
-            else:
-                y = _OPERATIONS.get(op, partial(_from_math, op))(*xs)
-            values.append(y)
-            if stored:
-                rows.at(results[next(written)]).store(y)
-        return [doubt]
-
-    (doubt,) = m.each_block(run, not_finite(m.zeros))
+    doubt = m.each_block(run, m.no_doubt)
     if any(op == "check" for op, _, _ in formula):
-        m.fail_on(doubt)
+        m.fail_on(*doubt)
+
+
+def places_of(m: Machine, formula: Formula) -> tuple[Numbers, Numbers]:
+    """Read the places of a formula's results and operands from the tape."""
+    results = m.numbers(sum(stored for _, _, stored in formula))
+    return results, m.numbers(len(operands_of(formula)))
+
+
+def operands_of(formula: Formula) -> list[int | str]:
+    """List what a formula takes from memory: each a "row" or a "scalar"."""
+    return [x for _, args, _ in formula for x in args if x in ("row", "scalar")]
+
+
+def evaluate(
+    m: Machine,
+    formula: Formula,
+    operands: Numbers,
+    find_row: Callable[[int], Expr],
+    write: Callable[[int, Expr], None],
+) -> Expr:
+    """Emit a formula for one block, and give the doubt that its checks raise."""
+    values: list[Expr] = []
+    read, written, doubt = count(), count(), m.no_doubt
+
+    def value(x: int | str) -> Expr:
+        if isinstance(x, int):
+            return values[x]
+        if x == "row":
+            values.append(find_row(next(read)).load(m.row))
+        elif x == "scalar":
+            values.append(m.scalars.at(operands[next(read)]).load().spread(m.lanes))
+        else:
+            values.append(m.zeros.like(float(x)))
+        return values[-1]
+
+    for op, args, stored in formula:
+        xs = list(map(value, args))
+        if op == "check":
+            y = doubt = doubt | not_finite(xs[0])
+        else:
+            y = _OPERATIONS.get(op, partial(_from_math, op))(*xs)
+        values.append(y)
+        if stored:
+            write(next(written), y)
+    return doubt

@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from llvmlite import binding, ir
@@ -21,6 +21,12 @@ def vector_width() -> int:
 def vector(lanes: int, element: Any = DOUBLE) -> Any:
     """Return the type of `lanes` elements; one lane is a plain scalar."""
     return element if lanes == 1 else ir.VectorType(element, lanes)
+
+
+@lru_cache(maxsize=256)
+def _constant(x: float, kind: Any) -> Any:
+    """Keep constants, since llvmlite is slow to print one and remembers having done so."""
+    return kind(x)
 
 
 def _arithmetic(on_floats: str, on_ints: str, reflected: bool = False) -> Callable[..., Expr]:
@@ -57,7 +63,7 @@ class Expr:
 
     def constant(self, x: float, kind: Any) -> Expr:
         """Make a constant of any type, the same in every lane."""
-        return self.wrap(ir.Constant(kind, x))
+        return self.wrap(_constant(x, kind))
 
     def like(self, x: Expr | float) -> Expr:
         """Turn a Python number into a constant of this one's type."""
@@ -136,6 +142,16 @@ class Expr:
         return first.shuffle(first, [0] * lanes)
 
     # Pointers.
+
+    def on_stack(self) -> Expr:
+        """Put a copy of this on the function's stack, and point to it."""
+        b = self.builder
+        here = b.block
+        b.position_at_start(b.function.entry_basic_block)
+        slot = b.alloca(self.ir.type)
+        b.position_at_end(here)
+        b.store(self.ir, slot)
+        return self.wrap(slot).cast("ptrtoint", INT).pointer()  # which sheds its type
 
     def pointer(self) -> Expr:
         """Take this integer as an address."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from autograd.compiler.native.elementwise import Formula, evaluate, operands_of, places_of
 from autograd.compiler.native.emit import (
     DOUBLE,
     INT,
@@ -135,4 +136,26 @@ def store(m: Machine, strict: bool) -> None:
         )
 
     if strict:
-        m.fail_on(*repeat(width, check, not_finite(m.zeros)))
+        m.fail_on(*repeat(width, check, m.no_doubt))
+
+
+def stream(m: Machine, formula: Formula, strict: bool) -> None:
+    """Do `load`, a formula and `store` in one loop, which computes while it waits for memory.
+
+    The sources must be lone columns in whole blocks, and the formula's one result the output.
+    """
+    examples: Examples[Expr] = read_fields(Examples, m.frame.examples.pointer())
+    _, operands = places_of(m, formula)
+    columns = {
+        n: examples.sources.pointer().at(2 * (operands[n] / m.lanes)).load(INT).pointer()
+        for n, kind in enumerate(operands_of(formula))
+        if kind == "row"
+    }
+
+    def run(block: Expr, doubt: Expr) -> list[Expr]:
+        i, found = m.frame.position + block * m.lanes, dict[int, Expr]()
+        doubt |= evaluate(m, formula, operands, lambda n: columns[n].at(i), found.__setitem__)
+        examples.results.pointer().at(i).store(found[0])
+        return [doubt | not_finite(found[0]) if strict else doubt]
+
+    m.fail_on(*repeat(m.frame.blocks, run, m.no_doubt))

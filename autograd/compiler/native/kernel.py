@@ -85,6 +85,7 @@ class Machine:
         self.unread, self.scalars, self.rows = Numbers(code), scalars, rows
         self.frame: Frame[Expr] = read_fields(Frame, frame)
         self.zeros = code.constant(0.0, self.row)
+        self.no_doubt = code.constant(0, vector(lanes, INT))
         self.failed: Expr | None = None
 
     def numbers(self, count: Expr | int) -> Numbers:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import count
 from typing import Any
 
@@ -11,13 +11,16 @@ import numpy as np
 from autograd.compiler.native import examples
 from autograd.compiler.native.cores import threads_for
 from autograd.compiler.native.driver import MOMENT, Job, Sweep, native
+from autograd.compiler.native.elementwise import run_formula
+from autograd.compiler.native.emit import vector_width
 from autograd.compiler.native.kernel import Step, lanes_for
-from autograd.compiler.native.memory import Floats, address, new_memory, padded
+from autograd.compiler.native.memory import Code, Floats, address, new_memory, padded
 from autograd.compiler.native.tape import Tape, join
 from autograd.compiler.program import Program
 from autograd.core.observing import last_write
 
 _WORTH_A_THREAD = 1_000_000  # cycles
+_STREAM = 4096  # examples to a batch, where they need no memory
 
 
 class Runner:
@@ -35,7 +38,8 @@ class Runner:
         )
         self.tape = tape = Tape(
             program.copy(),
-            lanes or lanes_for(len(seeds) or 1),
+            lanes
+            or (vector_width() if 0 < len(seeds) <= vector_width() else lanes_for(len(seeds) or 1)),
             dict(zip(varying, count())),
             opening=[load] if lanes or seeds else [],
             ending=[store],
@@ -54,8 +58,8 @@ class Runner:
 
         # A single call has all its addresses ready, and puts its numbers in place itself.
         self._given = self._scalars if seeds else self._rows
-        batch = self._blocks * tape.lanes
-        self._single = Sweep([np.eye(len(seeds) or 1)], len(outputs), batch)
+        batch, directions = self._blocks * tape.lanes, np.eye(len(seeds) or 1)
+        self._single = Sweep([directions], np.zeros((len(directions), len(outputs))), batch)
         self._results = self._single.results if seeds else self._single.results[0]
         self._frames = self._single.frames(tape.lanes, self._stride)
         run, scalars, rows = native()[1], address(self._scalars), address(self._rows)
@@ -94,28 +98,52 @@ class Runner:
         self, sources: Sequence[Floats], eagerly: Callable[[int], Any], first_key: int | None = None
     ) -> Floats:
         """Compute a row of outputs for each example, `eagerly` where the run failed."""
-        outputs = self._outputs
-        sweep = Sweep(sources, outputs, self._blocks * self.tape.lanes, first_key=first_key)
-        if sweep.inputs != self._inputs:
-            raise ValueError(f"the program takes {self._inputs} inputs, got {sweep.inputs}")
-        for start in self._failures(sweep):
-            # Run them again one at a time, so that only those at fault are left to eager code.
-            part = slice(start, start + sweep.batch)
-            key = None if first_key is None else first_key + start
-            again = Sweep([x[part] for x in sweep.sources], outputs, 1, first_key=key)
-            for i in self._failures(again):
-                again.results[i] = eagerly(start + i)
-            sweep.results[part] = again.results
-        return sweep.results
+        results, lanes = np.empty((len(sources[0]), self._outputs)), self.tape.lanes
+        if sum(x.shape[1] for x in sources) + (first_key is not None) != self._inputs:
+            raise ValueError(f"the program takes {self._inputs} inputs")
 
-    def _failures(self, sweep: Sweep) -> Iterator[int]:
+        def sweep(start: int, stop: int, batch: int) -> Sweep:
+            key = None if first_key is None else first_key + start
+            return Sweep([x[start:stop] for x in sources], results[start:stop], batch, None, key)
+
+        def run(code: Code, start: int, stop: int, batch: int) -> None:
+            for failed in self._failures(code, sweep(start, stop, batch)):
+                # Run them again one at a time, so that only those at fault are left to eager code.
+                first = start + failed
+                for i in self._failures(self._code, sweep(first, min(first + batch, stop), 1)):
+                    results[first + i] = eagerly(first + i)
+
+        are_columns = len(sources) == self._inputs and all(x.shape[1] == 1 for x in sources)
+        streamed = len(results) - len(results) % _STREAM if are_columns else 0
+        if streamed and self._stream is not None:
+            run(self._stream, 0, streamed, _STREAM)
+        else:
+            streamed = 0
+        if streamed < len(results):
+            run(self._code, streamed, len(results), self._blocks * lanes)
+        return results
+
+    @cached_property
+    def _stream(self) -> Code | None:
+        """Make the code that runs a short function straight on the sources, if this is one."""
+        tape = self.tape
+        step, store = tape.steps[1], tape.steps[-1]
+        if len(tape.steps) != 3 or step.kind[0] is not run_formula:
+            return None
+        if len(step.results) != 1 or list(store.operands) != step.results:
+            return None
+        kind = examples.stream, step.kind[1], store.kind[1]
+        return join([tape.words_for([kind], tape.lanes)[kind], tape.body[1][2:]])
+
+    def _failures(self, code: Code, sweep: Sweep) -> Iterator[int]:
         """Run every batch, and give the position of each that fails."""
         batch, stop = 0, sweep.batch_at(sweep.epoch)
-        work = self.tape.work * -(-sweep.batch // self.tape.lanes) + 1
+        blocks = -(-sweep.batch // self.tape.lanes)
+        work = self.tape.work * blocks + 1
         threads = threads_for(min(stop, stop * work // _WORTH_A_THREAD, work // 500))
         rows = [self._rows, *(new_memory(len(self._rows)) for _ in range(threads - 1))]
-        memory = address(self._code), address(self._scalars), 0, self._stride
-        jobs = np.array([Job(*memory, self._blocks, self.tape.lanes, 0, -1)], np.int64)
+        memory = address(code), address(self._scalars), 0, self._stride
+        jobs = np.array([Job(*memory, blocks, self.tape.lanes, 0, -1)], np.int64)
         while batch < stop:
             end = min(batch + threads * (MOMENT // work + 1), stop)
             with self._lock:

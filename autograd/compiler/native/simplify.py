@@ -1,9 +1,11 @@
 """Two rewrites of a whole program that change no result, and leave the kernel less to do."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from itertools import compress, count
 
 from autograd.compiler.program import Program
 
+_LONG = 6  # additions
 _PASS_ON = {"+", "-", "*", "neg", "abs", "dot", "sqrt", "log", "sin", "cos", "copy"}
 """Operations whose result is never finite unless all their operands are."""
 
@@ -21,33 +23,36 @@ def needed_checks(program: Program, watched: Sequence[int]) -> set[int]:
     return checks - covered
 
 
-def find_dots(program: Program, uses: list[int], rows: Collection[int]) -> bool:
+def find_dots(program: Program, uses: list[int]) -> bool:
     """Rewrite what Python's sum() makes of a neuron, ((a*b + c*d) + e*f) + ..., as a dot.
 
-    Tell whether there was one. Only sums of weighted `rows` gain by it.
+    Tell whether there was one. Only long sums with weights or constants for factors gain by it.
     """
     lines, one, found = program.lines, program.constant(1.0), False
 
     def is_private(i: int, op: str) -> bool:
         return uses[i] == 1 and lines[i][0] == op
 
+    def is_weight(i: int) -> bool:
+        return i in program.leaves or i in program.constants
+
     def factors(i: int) -> tuple[int, ...]:
         if is_private(i, "*"):
-            return lines[i][1][:: -1 if lines[i][1][0] in rows else 1]
-        return (one, i) if i in rows else (i, one)  # a bias is a weight on an input of 1
+            return lines[i][1][:: 1 if is_weight(lines[i][1][0]) else -1]
+        return (i, one) if is_weight(i) else (one, i)  # a bias is a weight on an input of 1
 
     inner: set[int] = set()
-    for i in reversed([i for i in rows if lines[i][0] == "+"]):
+    for i in reversed([i for i in compress(count(), uses) if lines[i][0] == "+"]):
         if i in inner:
             continue
         chain = [i]
         while is_private(below := lines[chain[-1]][1][0], "+"):
             chain.append(below)
         inner.update(chain)
-        if len(chain) < 3:
+        if len(chain) < _LONG:
             continue
         terms = [below, *(lines[link][1][1] for link in reversed(chain))]
         weights, xs = zip(*map(factors, terms), strict=True)
-        if sum(w in program.leaves for w in weights) > len(terms) / 2:
+        if sum(is_weight(w) and w != one for w in weights) > len(terms) / 2:
             lines[i], found = ("dot", weights + xs), True
     return found

@@ -7,7 +7,7 @@ import numpy as np
 
 from autograd.compiler.native.emit import Library
 from autograd.compiler.native.fusion import fuse
-from autograd.compiler.native.kernel import Step, compile_kinds
+from autograd.compiler.native.kernel import Kind, Step, compile_kinds
 from autograd.compiler.native.memory import Code, Floats
 from autograd.compiler.native.schedule import Schedule
 from autograd.compiler.native.simplify import find_dots, needed_checks
@@ -72,6 +72,7 @@ class Tape:
         codes, self.rows_size = self._encode(steps, lanes, places, free, row_size)
         self.body = codes[: len(codes) - len(ending)]
         self.endings = codes[len(self.body) :]
+        self.steps = steps
         self.work = sum(step.work for step in steps)
         """Roughly, the cycles that one block of examples takes."""
         self._leaf_lines = [i for i in others if i in program.leaves]
@@ -83,11 +84,7 @@ class Tape:
         self, steps: list[Step], lanes: int, places: dict[int, int], end: int, size: int
     ) -> tuple[list[list[int]], int]:
         """Give each new result a place from `end` on, handing on those that are done with."""
-        functions = compile_kinds((step.kind for step in steps), lanes)
-        self._libraries.update(library for _, library in functions.values())
-        words = {
-            k: np.array([f], np.int64).view(np.int32).tolist() for k, (f, _) in functions.items()
-        }
+        words = self.words_for((step.kind for step in steps), lanes)
         last_use = {i: n for n, step in enumerate(steps) for i in step.operands}
         expiring: dict[int, list[int]] = {}
         free: list[int] = []  # last in, first out: the most likely to be in the cache
@@ -101,11 +98,19 @@ class Tape:
             free += reversed(expiring.pop(n, ()))
         return codes, end
 
+    def words_for(self, kinds: Iterable[Kind], lanes: int) -> dict[Kind, list[int]]:
+        """Give the two integers that start an instruction of each kind."""
+        functions = compile_kinds(kinds, lanes)
+        self._libraries.update(library for _, library in functions.values())
+        return {
+            k: np.array([f], np.int64).view(np.int32).tolist() for k, (f, _) in functions.items()
+        }
+
     def blocks_at_once(self) -> int:
         """Choose how many blocks each instruction runs on: as many as stay in the cache."""
         if self.lanes == 1:
             return 1
-        return max(min(_CACHE // (self.rows_size + 1), 64), 1)
+        return max(min(_CACHE // (self.rows_size + 1), 32), 1)
 
     def adopt(self, program: Program) -> None:
         """Take the constants and leaves of a program that is the `same_as` this tape's."""
@@ -129,6 +134,8 @@ def _sort_lines(
 ) -> tuple[list[int], list[int]]:
     """List the lines that are in use: the scalars, and the rows."""
     uses, lines = program.uses(wanted), program.lines
+    if find_dots(program, uses):
+        uses = program.uses(wanted)
     scalars, varying, is_row = list[int](), list[int](), set(rows)
     for i in compress(count(), uses):
         if i in is_row or not is_row.isdisjoint(lines[i][1]):
@@ -136,7 +143,4 @@ def _sort_lines(
             varying.append(i)
         else:
             scalars.append(i)
-    if find_dots(program, uses, dict.fromkeys(varying)):
-        uses = program.uses(wanted)
-        return [i for i in scalars if uses[i]], [i for i in varying if uses[i]]
     return scalars, varying
