@@ -164,7 +164,7 @@ def _write_driver(jobs: Expr, data: Expr, shared: Expr, own_rows: Expr) -> Expr:
         in_epoch = step % batches * examples.batch
         size = examples.batch.at_most(examples.epoch - in_epoch)
         count = (size - job.first).at_most(job.blocks * job.lanes)
-        lanes = job.lanes.equals(0).pick(count.like(1), job.lanes)
+        lanes = job.lanes.at_least(1)
         blocks = job.lanes.equals(0).pick(job.blocks, (count + lanes - 1) / lanes)
         position = step / batches * examples.epoch + in_epoch + job.first
         fields = Frame(

@@ -97,6 +97,10 @@ class Expr:
         """Take the smaller of the two. A NaN here stays."""
         return (self > limit).pick(self.like(limit), self)
 
+    def at_least(self, limit: Expr | float) -> Expr:
+        """Take the larger of the two. A NaN here stays."""
+        return (self < limit).pick(self.like(limit), self)
+
     def cast(self, instruction: str, element: Any) -> Expr:
         """Convert each lane, with an instruction such as `bitcast` or `uitofp`."""
         return self.wrap(getattr(self.builder, instruction)(self.ir, vector(self.lanes, element)))

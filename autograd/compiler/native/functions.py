@@ -12,6 +12,7 @@ from autograd.compiler.native.emit import DOUBLE, INT, Expr, choose
 # ln 2 and π/2 in parts. All but the last end in zero bits, so their whole multiples are exact.
 _LN2 = 0.6931471803691238, 1.9082149292705877e-10
 _HALF_PI = 1.5707963267341256, 6.077100506303966e-11, 2.0222662487111665e-21, 8.4784276603689e-32
+_BIAS = 1023  # of a float's exponent
 _ROUNDER = 1.5 * 2**52  # adding it rounds to a whole number, and leaves that in the low bits
 
 
@@ -19,10 +20,10 @@ def _bits(x: Expr) -> Expr:
     return x.cast("bitcast", INT)
 
 
-def _divide(x: Expr, unit: Sequence[float]) -> tuple[Expr, Expr]:
-    """Write x as k·unit + r. Return an integer whose low bits are those of k, and the small r."""
-    rounded = x.multiply_add(1 / sum(unit), _ROUNDER)
-    k = rounded - _ROUNDER
+def _divide(x: Expr, unit: Sequence[float], offset: int) -> tuple[Expr, Expr]:
+    """Write x as k·unit + r. Return an integer whose low bits are k + offset, and the small r."""
+    rounded = x.multiply_add(1 / sum(unit), _ROUNDER + offset)
+    k = rounded - (_ROUNDER + offset)
     for part in unit:
         x = k.multiply_add(-part, x)
     return _bits(rounded), x
@@ -46,35 +47,34 @@ def _series(x: Expr, orders: range) -> Expr:
 
 def _sine(quarter_turns: int, x: Expr) -> Expr:
     """Compute sin(x + quarter_turns·π/2)."""
-    k, r = _divide(x, _HALF_PI)
-    k, z = k + quarter_turns, -(r * r)
+    k, r = _divide(x, _HALF_PI, quarter_turns)
+    z = -(r * r)
     sin = _series(z, range(3, 19, 2)).multiply_add(z * r, r).call("llvm.copysign", r)
     y = (k & 1).equals(0).pick(sin, _series(z, range(2, 18, 2)).multiply_add(z, 1.0))
     y = (k & 2).equals(0).pick(y, -y)
     return y if quarter_turns else x.equals(0.0).pick(x, y)
 
 
-def _split_exp(x: Expr) -> tuple[Expr, Expr]:
-    """Write exp(x) as scale · (1 + p), where the scale is a power of 2 and p is small."""
-    k, r = _divide(x, _LN2)
-    scale = ((k + 1023) << 52).cast("bitcast", DOUBLE)
-    return scale, _series(r, range(2, 14)).multiply_add(r * r, r)
+def _two_to(biased: Expr) -> Expr:
+    return (biased << 52).cast("bitcast", DOUBLE)
+
+
+def _small_expm1(r: Expr) -> Expr:
+    return _series(r, range(2, 14)).multiply_add(r * r, r)
 
 
 def _exp(x: Expr) -> Expr:
-    vanishes = x < -746.0  # as a mask's minus infinity does
-    scale, p = _split_exp(x)
-    return vanishes.pick(x.like(0.0), scale.multiply_add(p, scale))
-
-
-def _expm1(x: Expr) -> Expr:
-    scale, p = _split_exp(x)
-    return scale.multiply_add(p, scale - 1.0)
+    k, r = _divide(x.at_least(-750.0).at_most(750.0), _LN2, 2 * _BIAS)
+    half = k.unsigned_shift(1)  # 2**k itself may not fit a float
+    scale = _two_to(half)
+    return scale.multiply_add(_small_expm1(r), scale) * _two_to(k - half)
 
 
 def _tanh(x: Expr) -> Expr:
-    less_one = _expm1(-2.0 * abs(x).at_most(40.0))
-    return (less_one / (2.0 + less_one)).call("llvm.copysign", x)
+    k, r = _divide(-2.0 * abs(x).at_most(40.0), _LN2, _BIAS)
+    scale, p = _two_to(k), _small_expm1(r)
+    y = scale.multiply_add(p, scale - 1.0) / scale.multiply_add(p, scale + 1.0)
+    return y.call("llvm.copysign", x)
 
 
 def _log(x: Expr) -> Expr:
@@ -82,7 +82,7 @@ def _log(x: Expr) -> Expr:
     one, lowest = _bits(x.like(1.0)), _bits(x.like(math.sqrt(0.5)))
     exponent = (_bits(x) + (one - lowest)).unsigned_shift(52)
     f = (_bits(x) + one - (exponent << 52)).cast("bitcast", DOUBLE) - 1.0
-    k = (exponent + _bits(x.like(_ROUNDER))).cast("bitcast", DOUBLE) - (_ROUNDER + 1023)
+    k = (exponent + _bits(x.like(_ROUNDER))).cast("bitcast", DOUBLE) - (_ROUNDER + _BIAS)
     s = f / (2.0 + f)
     rest = s * s * _polynomial(s * s, [2 / n for n in range(3, 23, 2)])
     return k.multiply_add(_LN2[0], k.multiply_add(_LN2[1], s.multiply_add(rest - f, f)))
@@ -111,7 +111,7 @@ def _is_other_power(a: Expr, b: Expr) -> Expr:
 type Form = Callable[..., Expr]
 
 VECTOR_FORMS: dict[str, tuple[Form, Form | None]] = {
-    "exp": (_exp, lambda x: (abs(x) > 708.0) & (x >= -746.0)),
+    "exp": (_exp, None),
     "**": (_power, _is_other_power),
     "tanh": (_tanh, None),
     "sin": (partial(_sine, 0), lambda x: abs(x) > 1e5),
