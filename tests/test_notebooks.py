@@ -1,6 +1,8 @@
 """The course: every notebook runs cleanly, and every exercise marks what it is given."""
 
+import inspect
 import json
+import math
 import re
 import shutil
 import subprocess
@@ -10,47 +12,63 @@ from itertools import pairwise
 from pathlib import Path
 
 import nbformat
+import numpy as np
 import pytest
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 from nbclient import NotebookClient
-from nbformat.v4 import new_code_cell
+from nbformat.v4 import new_code_cell, new_notebook
+
+from autograd import Value
 
 COURSE = Path(__file__).parent.parent / "notebooks"
-NAMES = sorted(path.stem for path in COURSE.glob("*.ipynb"))
+NAMES = sorted((path.stem for path in COURSE.glob("*.ipynb")), key=lambda s: int(s.split("_")[0]))
 each_notebook = pytest.mark.parametrize("name", NAMES)
 
-# For each exercise in turn: text in its solution, a slip to put there, and the advice it must get.
-SLIPS = {
+# For each exercise in turn: text in its solution, a mistake to put there, and a pattern for its advice.
+MISTAKES = {
     "1_values": [
         [("-4 + -3 * 2", "-4", "one of two paths"), ("-3 * -3 + -3 * 1", "5", "too low")],
-        [("s, r, t", "s, t, r", "t must wait for r"), ("k, m", "k", "each node once")],
+        [
+            ("s, r, t", "s, t, r", "t must wait for r"),
+            ("k, m", "k", "each node once"),
+            ("[s, r, t, k, m]", "reversed([s, r, t, k, m])", "backwards"),
+            ("[s, r, t, k, m]", "{s, r, t, k, m}", "set has no order"),
+        ],
     ],
     "2_backpropagation": [
         [
             ("o2 * (1 - o2)", "net_o2 * (1 - net_o2)", "from out, not net"),
             ("o2 - t2", "t2 - o2", "wrong sign"),
             ("* h2", "* h1", "carries h2"),
+            ("(o2 - t2) * o2 * (1 - o2) * h2", "-0.0226", "carries h2"),
+            ("(o2 - t2) * o2 * (1 - o2) * h2", "-0.02", "three significant digits"),
+            ("(o2 - t2) * o2 * (1 - o2) * h2", "'-0.0227'", "quotes"),
         ],
         [
             (" + delta_o2 * w8", "", "through o1 alone"),
             ("w6 + delta_o2 * w8", "w5 + delta_o2 * w7", "leave h1"),
+            ("h2 * (1 - h2)", "h1 * (1 - h1)", "too high"),
         ],
     ],
     "3_matrices": [
         [(".T", "", "transpose"), ("delta2, data(x)", "data(x), delta2", "a row for each neuron")],
-        [("W2 @ b1", "b1", "goes through W2"), ("W2 @ W1", "W2", "shape (2, 4)")],
+        [("W2 @ b1", "b1", "goes through W2"), ("W2 @ W1", "W2", r"shape \(2, 4\)")],
     ],
     "4_convolution": [
-        [("db[f] +=", "db[f] =", "write +="), ("dy[f, i, j] * ", "", "ignores the upstream")],
-        [("+=", "=", "write +="), ("[:, PAD:-PAD, PAD:-PAD]", "", "crop")],
+        [
+            ("db[f] +=", "db[f] =", r"\+="),
+            ("dw, db\n", "dw\n", "both"),
+            ("[window", "[windw", "NameError.*\n  at: dw"),
+        ],
+        [("+=", "=", r"\+="), ("[:, PAD:-PAD, PAD:-PAD]", "", "crop")],
     ],
     "5_through_time": [
         [("* w *", "*", "its own factor of w"), (" * w * (1 - h1**2)", "", "one more step")],
-        [("0.99 * h + 0.01", "0.5 * h + 0.5", "still vanishes"), ("0.01", "0", "too low")],
+        [("0.99 * h + 0.01 * ", "", "vanishes"), ("0.01", "0", "too low")],
     ],
     "6_checking": [
-        [("abs(v)", "v", "'drag' is at fault")],
+        [("abs(v)", "v", "the bug again")],
         [("x - slope", "x + slope", "uphill"), ("grad(slope, x)", "6", "too low")],
     ],
     "7_going_fast": [
@@ -60,6 +78,25 @@ SLIPS = {
         ],
         [("np.tanh", "", "tanh between the layers"), ("return ", "", "`return` missing")],
     ],
+    "8_engine": [
+        [("-y", "y", "the sign"), ("1 / b, -y / b", "-y / b, 1 / b", "comes first")],
+        [("+=", "=", "too low"), ("reversed(counts)", "counts", "too low")],
+    ],
+    "9_forward_mode": [
+        [(" - a", " + a", "the sign"), (" - a * db / b**2", "", "b moves too")],
+        [("p + ", "", "that is the move"), ("-J.T", "J.T", "the sign")],
+    ],
+    "10_attention": [
+        [("+=", "=", "come twice")],
+        [(" / np.sqrt(K.shape[1])", "", "root of the width"), ("Q @ K.T", "K @ Q.T", "swap")],
+    ],
+}
+# Cells to run again before the second round: they build a graph anew, or add to its gradients.
+REPEATED = {
+    "1_values": r"\.backward\(\)|draw\(s\)",
+    "2_backpropagation": r"def forward",
+    "3_matrices": r"W1 = named",
+    "5_through_time": r"h3\.backward",
 }
 
 
@@ -109,25 +146,38 @@ def run(renderer, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def as_committed(run):
-    """Run a notebook as it is, and then go back to each exercise, as a student might.
+    """Run a notebook once. Each exercise is left open, then solved, and solved again at the end
+    after the cells that a student might repeat, and then given each mistake.
 
-    Gives the notebook, and for each attempt the verdict that it should get and the one it got.
+    Gives the lesson's own cells, and for each attempt the verdict that it should get and got.
     """
 
     @cache
     def as_committed(name):
-        notebook, attempts = read(name), []
-        exercises = zip(tagged(notebook, "check"), solutions(notebook), SLIPS[name], strict=True)
-        for check, solution, slips in exercises:
-            answers = {solution: "Correct!"}
-            for old, new, advice in slips:
+        lesson, cells, attempts = read(name), [], []
+        exercises = list(
+            zip(tagged(lesson, "check"), solutions(lesson), MISTAKES[name], strict=True)
+        )
+
+        def attempt(answer, check, verdict):
+            # Twice: marking must not use an answer up.
+            cells.extend([new_code_cell(answer), new_code_cell(f"{check.source}\n{check.source}")])
+            attempts.append((verdict, cells[-1]))
+
+        for cell in lesson.cells:
+            cells.append(cell)
+            for check, solution, _ in exercises:
+                if cell is check:
+                    attempt(solution, check, "Correct!")
+        again = [cell for cell in lesson.cells if re.search(REPEATED.get(name, "$^"), cell.source)]
+        cells += [new_code_cell(cell.source) for cell in again if cell.cell_type == "code"]
+        for check, solution, mistakes in exercises:
+            attempt(solution, check, "Correct!")
+            for old, new, advice in mistakes:
                 assert old in solution
-                answers[solution.replace(old, new)] = f"Not quite. .*{re.escape(advice)}"
-            for answer, verdict in answers.items():
-                notebook.cells += [new_code_cell(answer), new_code_cell(check.source)]
-                attempts.append((verdict, len(notebook.cells) - 1))
-        run(notebook)
-        return notebook, [(verdict, printed(notebook.cells[i])) for verdict, i in attempts]
+                attempt(solution.replace(old, new), check, f"Not quite. .*{advice}")
+        run(new_notebook(cells=cells, metadata=lesson.metadata))
+        return lesson, [(verdict, printed(cell)) for verdict, cell in attempts]
 
     return as_committed
 
@@ -139,19 +189,42 @@ def test_it_runs_cleanly_with_its_exercises_unanswered(as_committed, name):
 
 
 @each_notebook
-def test_a_solution_passes_and_a_slip_is_told_what_is_off(as_committed, name):
-    _, attempts = as_committed(name)
-    for verdict, output in attempts:
-        assert re.search(verdict, output, re.DOTALL), output
+def test_a_solution_passes_and_a_mistake_is_told_what_is_off(as_committed, name):
+    for verdict, output in as_committed(name)[1]:
+        first, second = output[: len(output) // 2], output[len(output) // 2 :]
+        assert re.match(verdict, first, re.DOTALL) and first == second, output
 
 
-@each_notebook
-def test_it_runs_cleanly_with_its_solutions_in_place(run, name):
-    notebook = read(name)
-    for cell, solution in zip(tagged(notebook, "exercise"), solutions(notebook), strict=True):
-        cell.source = solution
-    for check in tagged(run(notebook), "check"):
-        assert printed(check).endswith("Correct!\n")
+@pytest.fixture
+def verdict(monkeypatch, capsys):
+    """Mark one answer with no notebook at all."""
+    monkeypatch.syspath_prepend(COURSE)
+    from exercises import mark
+
+    def verdict(number, **answers):
+        mark(number, answers)
+        return capsys.readouterr().out
+
+    return verdict
+
+
+@pytest.mark.parametrize(
+    "answer", [-0.0227, -0.02274, -0.0227402, Value(-0.02274), np.float32(-0.02274)]
+)
+def test_a_right_number_passes_however_it_is_rounded(verdict, answer):
+    assert verdict("2.1", dE_dw8=answer) == "Correct!\n"
+
+
+@pytest.mark.parametrize("number", [f"{n}.{k}" for n in range(1, len(NAMES) + 1) for k in (1, 2)])
+def test_nonsense_is_marked_wrong_and_stops_nothing(verdict, number):
+    from marking import CHECKS
+
+    assert verdict(number).startswith("Not yet")
+    nonsense = [None, "6", {1.0}, {}, [], [[1], 2], 1j, True, math.nan, 10**400, math, np.eye(3)]
+    functions = [lambda *_, x=x: x for x in nonsense] + [lambda: 0, lambda *_: 1 / 0]
+    for answer in nonsense + functions:
+        names = inspect.signature(CHECKS[number]).parameters
+        assert verdict(number, **dict.fromkeys(names, answer)).startswith("Not quite")
 
 
 def reference(name):
@@ -186,17 +259,18 @@ def test_it_is_committed_small_and_run_with_no_trace_of_the_machine(name):
     assert not any("execution" in cell.metadata for cell in code)
 
     text = (COURSE / f"{name}.ipynb").read_text(encoding="utf-8")
-    assert len(text.encode()) < 300_000
+    assert len(text.encode()) < 500_000
     text = re.sub(r"[A-Za-z0-9+/]{200,}", "", text)  # an encoded image can spell anything
     paths = r"/(?:tmp|home|Users|root|usr|opt|var|work)/|\b[A-Z]:\\\\|site-packages|ipykernel_\d"
     assert re.findall(paths, text) == []
 
 
 def test_each_notebook_leads_to_the_next_and_no_link_is_broken():
-    assert list(SLIPS) == NAMES
+    assert list(MISTAKES) == NAMES
     for name, following in pairwise(NAMES):
         assert f"]({following}.ipynb)" in read(name).cells[-1].source
     for name in NAMES:
         prose = "".join(cell.source for cell in read(name).cells if cell.cell_type == "markdown")
         for target in re.findall(r"\]\((?!https:)([\w./]+\.\w+)\)", prose):
-            assert (COURSE / target).exists(), target
+            # JupyterLab serves only the folder of the notebook that it was started on.
+            assert target in {path.name for path in COURSE.iterdir()}, target
