@@ -11,6 +11,7 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 from math import isfinite
 from pathlib import Path
+from textwrap import fill
 
 from autograd.command import listing
 from autograd.command.formula import Formula, NoFormula
@@ -62,11 +63,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
+    functions = fill(f"functions: {' '.join(function_names())}", 80, subsequent_indent=" " * 11)
     parser = argparse.ArgumentParser(
         prog="stepgrad",
         usage="%(prog)s [FORMULA | FILE | -] [NAME=VALUE ...] [OPTION ...]",
         description=f"Differentiate a formula, and show each step.\n\n  {EXAMPLE}",
-        epilog=f"operators: + - * / ^\nconstants: pi e\nfunctions: {' '.join(function_names())}",
+        epilog=f"operators: + - * / ^\nconstants: pi e\n{functions}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )

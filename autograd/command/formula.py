@@ -107,6 +107,7 @@ class Formula:
 
     def _apply(self, part: Part, arguments: list[Any], is_spreadsheet: bool) -> Any:
         text = part.token.text
+        function: Callable[..., Any]
         match part.kind:
             case "number":
                 return float(text)
@@ -115,14 +116,14 @@ class Formula:
             case "list":
                 return list(map(scalar, arguments))
             case "operator":
-                function, operands = COMPARISONS.get(text) or OPS[text], map(scalar, arguments)
+                function, operands = COMPARISONS.get(text) or OPS[text], [*map(scalar, arguments)]
             case "if":
-                function, operands = where, (scalar(arguments[i]) for i in (1, 0, 2))
+                function, operands = where, [scalar(arguments[i]) for i in (1, 0, 2)]
             case "call":
                 if text in self._targets or text in CONSTANTS:
                     raise ValueError(f"{text} is a number, not a function; to multiply, write *")
                 function, operands = bind(text, arguments, is_spreadsheet)
-        return _attempt(function, list(operands), part.token)
+        return _attempt(function, operands, part.token)
 
     def _look_up(self, token: Token) -> Value | float:
         name = token.text

@@ -59,7 +59,7 @@ _OPERATORS = {
     for spelling in (operator, *others)
 }
 _MARKS = dict.fromkeys("([{", "open") | dict.fromkeys(")]}", "close") | {m: m for m in "=,;:.|√"}
-_UNITS = {"°": math.radians, "%": lambda x: x / 100}
+_UNITS = {"°": 180 / math.pi, "%": 100}  # how many of each make 1
 _ADVICE = (
     {f"{sign}=": f"write y = y {sign} x" for sign in "+-*/"}
     | dict.fromkeys("'\"‘“”`", 'put plain double quotes around the whole formula: "y = x^2"')
@@ -139,6 +139,6 @@ def _number(token: Token) -> Token:
     value, digits = float(text), text.lower().partition("e")[0]
     if math.isinf(value) or (value == 0 and float(digits) != 0):
         raise token.error(f"this number is too {'large' if value else 'small'} for a float")
-    if convert := _UNITS.get(token.text[-1]):
-        text = repr(convert(value))
+    if parts := _UNITS.get(token.text[-1]):
+        text = repr(value / parts)
     return token._replace(kind="number", text=text)
