@@ -53,13 +53,16 @@ def join_at_frames(folding: Folding, found: dict[Link, Style]) -> None:
     starts: dict[Frame | None, int] = {}  # the column of each frame's first box
     for box, column in folding.columns.items():
         starts[box.frame] = max(column, starts.get(box.frame, 0))
+    aimed: Counter[Box] = Counter()
     for (source, frame), links in entering.items():
         late = starts[frame] - folding.columns[links[0][1]]
         if len(links) == 1 and late and not is_parameter(source.shown[0]):
             # It starts before the frame and runs straight in, as an LSTM's memory does.
             found[links[0]] |= {"minlen": str(late + 1), "weight": "60"}
         if len({target for _, target, _ in links}) >= FEWEST_JOINED:
-            first, *others = sorted(links, key=lambda link: -folding.columns[link[1]])
+            # Each aims at a different one of the first boxes, so that they do not bunch up.
+            first, *others = sorted(links, key=lambda x: (-folding.columns[x[1]], aimed[x[1]]))
+            aimed[first[1]] += 1
             found[first] |= {"lhead": f"cluster{folding.frames.index(frame)}", "weight": "1"}
             for link in others:
                 del found[link]
