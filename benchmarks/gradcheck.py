@@ -20,7 +20,7 @@ from timing import header, row
 lazy import torch
 
 import nn
-from autograd import OPS, GradientError, Op, Value, gradcheck
+from autograd import OPS, GradientError, Op, Value, gradcheck, jvp
 from autograd.check import Report
 from autograd.check.random_programs import PICKS, RandomProgram, arities
 from autograd.core.errors import MATH_ERRORS
@@ -131,12 +131,19 @@ def torch_rejects(case: Case) -> bool:
     return not torch.autograd.gradcheck(Wrapped.apply, x, raise_exception=False)
 
 
+def loses_digits(case: Case) -> bool:
+    """Tell whether forward mode disagrees with `backward`, as where that adds 1 + 1e-20 - 1."""
+    xs = [Value(x) for x in case.xs]
+    forward = [jvp(case.f(*xs), x, 1.0).data for x in xs]
+    return not all(map(partial(math.isclose, rel_tol=1e-3), forward, case.slopes(*case.xs)))
+
+
 def share(part: int, whole: int) -> str:
     return f"{part:,} ({part / max(whole, 1):.2%})"
 
 
 def correct(title: str, cases: Iterable[Case], check: Any, with_torch: bool) -> int:
-    """Print one row about correct gradients, and return the number of false alarms."""
+    """Print one row about correct rules, and return the number of false alarms."""
     found: Counter[str] = Counter()
     for case in cases:
         found["all"] += 1
@@ -144,15 +151,16 @@ def correct(title: str, cases: Iterable[Case], check: Any, with_torch: bool) -> 
         try:
             partials = check(case).partials
         except GradientError as error:
-            found["alarms"] += 1
-            print(f"false alarm: {case.text} at {case.xs}: {error}", file=sys.stderr)
+            kind = "true" if check is on_floats and loses_digits(case) else "false"
+            found[kind] += 1
+            print(f"{kind} alarm: {case.text} at {case.xs}: {error}", file=sys.stderr)
         else:
             found["partials"] += len(partials)
             found["unsure"] += sum(bool(p.doubt) for p in partials)
-    counts = [f"{found[key]:,}" for key in ("all", "alarms", "partials")]
+    counts = [f"{found[key]:,}" for key in ("all", "false", "true", "partials")]
     peer = share(found["torch"], found["all"]) if with_torch else ""
     row(title, *counts, share(found["unsure"], found["partials"]), peer)
-    return found["alarms"]
+    return found["false"]
 
 
 @contextmanager
@@ -235,7 +243,8 @@ def main() -> None:
     count, with_torch = options.programs, not options.no_torch and bool(find_spec("torch"))
     faults = 0
 
-    header("Correct gradients", "Programs", "False alarms", "Partials", "Inconclusive", "PyTorch")
+    columns = ["False alarms", "True alarms", "Partials", "Inconclusive", "PyTorch rejects"]
+    header("Correct rules", "Programs", *columns)
     for title, family, size, check in [
         ("any size", program, count, engine),
         ("order 1", partial(program, number=order_one), count // 25, engine),

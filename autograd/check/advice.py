@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from autograd.check.arguments import listed
 from autograd.check.backward_pass import BackwardPass, Numbers
-from autograd.check.differences import Finding, Verdict
+from autograd.check.verdicts import Finding, Verdict
 from autograd.core import table
 from autograd.core.backward import gradients
 from autograd.core.edges import replay

@@ -12,8 +12,10 @@ from autograd.check.arguments import UNREPEATABLE, read, write
 from autograd.check.backward_pass import BackwardPass, Numbers
 from autograd.check.claims import Claims, Scatter
 from autograd.check.curve import SAFETY, Curve
-from autograd.check.differences import TOLERANCE, Claim, Finding, Verdict, glance, judge, tolerance
+from autograd.check.differences import judge
+from autograd.check.ladder import climb
 from autograd.check.report import GradientError, Partial, Report
+from autograd.check.verdicts import TOLERANCE, Claim, Finding, Verdict, tolerance
 
 SINGLE = 2.0**-23
 """The precision of float32, which a backward pass may use inside without showing it."""
@@ -160,9 +162,8 @@ class _Trial:
         own = abs(slope * x) if self._scatter[i] < abs(slope) < math.inf else 0.0
         size = math.hypot(own, *compress(self._terms, self._samples.reached(i)))
         if self._backward.precision.epsilon < SINGLE and not self._rtol:
-            size += min(
-                max(self._sway - own, 0), 30 * size
-            )  # digits to spare, which saves measuring the noise
+            # With digits to spare, allow for a little more rounding, which saves measuring it.
+            size += min(max(self._sway - own, 0), 30 * size)
         return Curve(f, x, size * coarser, self._backward.precision, self._rtol)
 
     def _partial(self, i: int, sign: int, slope: float, found: Finding) -> Partial:
@@ -213,10 +214,10 @@ class _Trial:
         backward = self._backward
         slopes = self._ahead if sign > 0 else [-g for g in self._reversed]
         coarser = backward.precision.epsilon**-0.2
-        findings = {
-            i: glance(self._claim(i, slopes[i]), self._curve(i, slopes[i], coarser))
-            for i in checked
-        }
+        findings = {}
+        for i in checked:
+            slope = slopes[i] if math.isfinite(slopes[i]) else 0.0
+            findings[i] = climb(self._claim(i, slope), self._curve(i, slope, coarser)).found
         if findings[first].verdict is not Verdict.WRONG:
             findings[first] = found._replace(verdict=Verdict.WRONG)
 

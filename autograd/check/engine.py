@@ -7,10 +7,11 @@ from typing import Any
 
 from autograd.check.arguments import UNREPEATABLE, as_value
 from autograd.check.curve import DOUBLE, Curve
-from autograd.check.differences import TIGHT, Claim, Verdict, judge, tolerance
+from autograd.check.differences import judge
 from autograd.check.recording import record
 from autograd.check.report import GradientError, Partial, Report
 from autograd.check.rules import Chain, Edge, Rules
+from autograd.check.verdicts import TIGHT, Claim, Verdict, tolerance
 from autograd.core.backward import gradients
 from autograd.core.faults import not_finite
 from autograd.core.notation import describe

@@ -10,7 +10,8 @@ from itertools import compress, islice
 from typing import Any, NamedTuple
 
 from autograd.check.curve import DOUBLE, SAFETY, Curve
-from autograd.check.differences import Claim, Finding, Verdict, judge, tolerance
+from autograd.check.differences import judge
+from autograd.check.verdicts import Claim, Finding, Verdict, tolerance
 from autograd.core.backward import topological_order
 from autograd.core.edges import slopes
 from autograd.core.modes import Edges, push_forward
