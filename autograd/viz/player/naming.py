@@ -46,6 +46,8 @@ class Naming:
                 self._by_place.add(node)
                 self._terms[node] = Term(place + f" #{places[place]}" * (places[place] > 1), 0)
         self.names = {node: self._terms[node].text for node in graph.nodes}
+        self.in_rules = self.names | {node: self.term(node) for node in self._by_place}
+        """The names for a slope's formula, where `sum in h` needs parentheses."""
 
     def term(self, node: Value) -> str:
         """Give the name, in parentheses if it could be misread after a ∂."""

@@ -62,7 +62,7 @@ class _Teller:
     """Makes the frames of one telling."""
 
     def __init__(self, story: Story) -> None:
-        self._folding, self._graph, self._names = story.folding, story.graph, story.naming.names
+        self._folding, self._graph, self._naming = story.folding, story.graph, story.naming
         self._order, self._gauges = box_by_box(story.folding), Gauges(story.folding)
         self._narrator = Narrator(story.graph, story.naming)
 
@@ -95,7 +95,7 @@ class _Teller:
         yield self._frame(self._narrator.seed(current), current.seed)
 
         totals: dict[Value, float] = {}
-        for i, (step, rule) in enumerate(with_rules(steps, self._names), 1):
+        for i, (step, rule) in enumerate(with_rules(steps, self._naming.in_rules), 1):
             target = current.target(step)
             arrived[target] += 1
             final = arrived[target] == expected[target]
