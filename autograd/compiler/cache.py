@@ -46,6 +46,15 @@ class Compilation:
         watch = self.watch
         return watch is not None and all(map(is_, roots, watch.roots)) and watch.holds()
 
+    def new_watch(self, *roots: object) -> Watch:
+        """Start the watch for a trace that many examples will share.
+
+        If nothing has changed since the last, it need not prove again that there is no state.
+        """
+        last, self.watch = self.watch, None
+        is_known = last and all(map(is_, roots, last.roots)) and last.only_doubts()
+        return Watch(*roots, thorough=not is_known)
+
     def update(
         self,
         recording: Recording,

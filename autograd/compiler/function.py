@@ -162,8 +162,10 @@ class Compiled:
         self, compiled: Compilation, question: Question, layout: Layout, x: Floats, lanes: int
     ) -> Floats | None:
         """Trace `f` on the numbers `x`. Return those of its result, if eager code would too."""
+        roots = () if self._frozen else (self.f,)
+        # A single call that is traced again is right whatever it changes.
+        watch = compiled.new_watch(*roots) if lanes else Watch(*roots, thorough=False)
         compiled.watch, changed_before = None, compiled.changed_state
-        watch = Watch() if self._frozen else Watch(self.f)
         first = watch.run(trace, self.f, layout, x)
         compiled.results = question.layout(layout, first.results)
         compiled.read = reader(compiled.results)

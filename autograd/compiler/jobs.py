@@ -78,7 +78,7 @@ class Job:
         """
         compiled, done = self.compiled, list[Any]()
         for i in indices[:2]:
-            compiled.watch, watch = None, Watch(*self.roots)
+            watch = compiled.new_watch(*self.roots)
             done.append(watch.run(run, i))
             change, changed_before = watch.changed_state(), compiled.changed_state
             compiled.changed_state = bool(change)

@@ -67,8 +67,8 @@ def split(tree: Any, chunks: list[Any]) -> Layout:
         kind = type(tree) if hasattr(tree, "_fields") else tuple
         return Layout(kind, (), tuple([split(item, chunks) for item in tree]))
     if isinstance(tree, Mapping):
-        kind = frozendict if isinstance(tree, frozendict) else dict
-        return Layout(kind, (), tuple([split(x, chunks) for x in tree.values()]), tuple(tree))
+        parts = tuple([split(x, chunks) for x in tree.values()])
+        return Layout(frozendict if isinstance(tree, frozendict) else dict, (), parts, tuple(tree))
     if isinstance(tree, (list, range)):
         parts = tuple([split(item, chunks) for item in tree])
         if len(set(parts)) == 1 and parts[0].kind in (list, float) and parts[0].parts is None:

@@ -8,6 +8,7 @@ import copy
 import functools
 import itertools
 import math
+import queue
 import random
 import time
 import warnings
@@ -45,7 +46,7 @@ def outcome(make, jit, optimizer=nn.SGD, xs=XS, ys=YS, **options):
     """Train and predict twice, and list every number that comes of it."""
     random.seed(0)
     np.random.seed(0)
-    model, found = make(), []
+    model, found, xs = make(), [], copy.deepcopy(xs)
     options = {"loss": nn.cross_entropy, "batch_size": 8, "epochs": 2, "seed": 0} | options
     optimizer = optimizer(model.parameters(), lr=0.1)
     for _ in range(2):
@@ -101,6 +102,23 @@ def in_a_value(self, y, x):
     return y * self.scale
 
 
+def in_a_box(self, y, x):
+    self.box[0] += 1
+    return y * (1 + (self.box[0] > 30))
+
+
+def queued():
+    numbers = queue.SimpleQueue()
+    for k in range(999):
+        numbers.put(1 + (k > 30))
+    return Net(lambda self, y, x: y * numbers.get())
+
+
+def in_place(self, y, x):
+    x[0] *= 0.9
+    return y
+
+
 def in_a_closure():
     calls = 0
 
@@ -123,6 +141,11 @@ STATEFUL = {
     "deque": (lambda: Net(averaged, recent=collections.deque(maxlen=3)), "`recent`"),
     "array": (lambda: Net(running, mean=np.zeros(2)), "`mean`"),
     "Value": (lambda: Net(in_a_value, scale=Value(1)), "changes or branches"),
+    "series": (lambda: Net(in_a_box, box=pd.Series([0])), "changes `box`"),
+    "large array": (lambda: Net(in_a_box, box=np.zeros(10**6)), "changes `box`"),
+    "queue": (queued, "may change `numbers`"),
+    "example": (lambda: Net(in_place), "changes the example"),
+    "sum of booleans": (lambda: Net(lambda s, y, x: y * ((x > 1) + (x > 0.5))[0]), "comparisons"),
     "closure": (in_a_closure, "`calls`"),
     "iterator": (
         lambda: Net(lambda self, y, x: y * (1 + (next(self.n) > 30)), n=itertools.count()),

@@ -38,7 +38,7 @@ def _write(
         op, operands, guard = steps[step]
         args = [lines[i] for i in operands]
         if guard == ZERO and op in native:  # most steps are this, so it comes first
-            lines[step] = emit(op.name, *args)  # type: ignore[union-attr]
+            lines[step] = emit(op.name, *args)
             continue
         when = never if guard == ZERO or outer == never else outer
         if guard > ONE and when != never:

@@ -28,6 +28,7 @@ _lock = threading.RLock()
 def listen[T](listener: Listener, f: Callable[..., T], *args: Any) -> T:
     """Run `f(*args)`, and tell `listener` of all but the engine's own part in it."""
     thread = threading.get_ident()
+    outer = _listeners.get(thread)
     try:
         with _lock:
             _listeners[thread] = listener
@@ -36,6 +37,8 @@ def listen[T](listener: Listener, f: Callable[..., T], *args: Any) -> T:
     finally:
         with _lock:
             _listeners.pop(thread, None)
+            if outer:
+                _listeners[thread] = outer
             if not _listeners:
                 _monitoring.set_events(_TOOL, _EVENTS.NO_EVENTS)
 

@@ -25,8 +25,8 @@ class Origin(enum.Enum):
 _TRUSTED = frozenset(
     """abc argparse array bisect builtins cmath collections collections_abc contextlib contextvars
     copy dataclasses decimal enum fractions functools heapq itertools json logging math numbers
-    numpy operator random re sre statistics string struct types typing warnings weakref
-    """.split()  # noqa: SIM905
+    numpy operator py_warnings random re sre statistics string struct types typing warnings
+    weakref""".split()  # noqa: SIM905
 )
 REACH_OUTSIDE = frozenset(
     """open input eval exec globals __import__ load loadtxt genfromtxt fromfile fromregex

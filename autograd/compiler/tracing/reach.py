@@ -4,7 +4,6 @@ import array
 import datetime
 import decimal
 import gc
-import io
 import logging
 import operator
 import os
@@ -23,6 +22,7 @@ import numpy as np
 
 from autograd.compiler.errors import package_of
 from autograd.compiler.tracing import chance, snapshot
+from autograd.compiler.tracing.checksum import checksum, is_output
 from autograd.compiler.tracing.names import Names
 from autograd.compiler.tracing.origins import REACH_OUTSIDE, Origin, Origins, is_written_in_c
 from autograd.compiler.tracing.recorder import is_built_in
@@ -56,7 +56,7 @@ _ALLOWANCE, _ALLOWANCE_PER_STEP, _SMALL = 10_000, 100, 32
 class Reach:
     """A `snapshot` that grows as more `names` are used, with notes on what it had to leave out."""
 
-    def __init__(self) -> None:
+    def __init__(self, with_checksums: bool) -> None:
         self.snapshot, self.origins = snapshot.Snapshot(), Origins()
         self.names = Names(self.follow, self.snapshot, self.origins)
         self.seen: dict[int, Any] = {}
@@ -64,9 +64,11 @@ class Reach:
         """The `id` of the code of each function that was seen."""
         self.generators: list[tuple[Any, object]] = []
         """Random generators, each with its state."""
-        self.iterators: list[str] = []
         self.doubts: list[str] = []
         """What could not be copied."""
+        self.checksums: list[tuple[Any, str, int | None]] = []
+        """Of each such object, with its name. They take time in proportion to its size."""
+        self._with_checksums = with_checksums
         self._queue: deque[tuple[Any, str]] = deque()
         self._allowance = _ALLOWANCE
         self._too_large: list[tuple[Any, str]] = []
@@ -86,12 +88,17 @@ class Reach:
 
     def finish(self, steps: int) -> None:
         """Take in the large data that is worth comparing, for a recording of this many steps."""
+        self._with_checksums = False  # the runs are over
         self._allowance += _ALLOWANCE_PER_STEP * steps
         self._queue, self._too_large = deque(self._too_large), []
         for item, _ in self._queue:
             del self.seen[id(item)]
         self.explore()
         self.doubts += [f"`{name}`, which is large," for _, name in self._too_large[:1]]
+
+    def _sum_up(self, item: Any, name: str) -> None:
+        if self._with_checksums:
+            self.checksums.append((item, name, checksum(item)))
 
     def _follow_each(self, items: Iterable[Any], name: str) -> None:
         self._queue += [(item, name) for item in items if type(item) not in _ATOMS]
@@ -124,14 +131,14 @@ class Reach:
             self._copy(snapshot.answers, item, name)
         elif item is os.environ:
             self._copy(snapshot.entries, vars(item)["_data"], name)
-        elif issubclass(kind, io.IOBase) and not item.closed and not item.readable():
-            return  # what is written there never comes back
+        elif is_output(item):
+            return
         elif issubclass(kind, Iterator) and not self._is_users_own(kind):
-            self.iterators.append(name)
+            self.doubts.append(f"`{name}`")
+            self._sum_up(item, name)
         elif not self._can_afford(item, kind):
             self._too_large.append((item, name))
-            if issubclass(kind, _CONTAINERS):
-                self.snapshot.add(snapshot.lengths, item, name)
+            self._sum_up(item, name)
         elif _is_weights(item):
             self.snapshot.add(snapshot.themselves, item, name)
         elif kind is list and all(map(_has_no_equals, {*map(type, item)})):
@@ -139,6 +146,8 @@ class Reach:
             self._follow_each(item, name)
         else:
             self._visit_class_once(kind, name)
+            if self._is_foreign(kind):
+                self._sum_up(item, name)
             self._visit_contents(item, kind, name)
             if not is_written_in_c(kind) or kind in _ONLY_ATTRIBUTES:
                 self._visit_attributes(item, kind, name)
@@ -262,7 +271,7 @@ def _equals_only_itself(item: Any) -> bool:
     return _has_no_equals(type(item))
 
 
-def _has_no_equals(kind: type) -> bool:
+def _has_no_equals(kind: Any) -> bool:
     return kind in (Value, type(None)) or kind.__eq__ is object.__eq__
 
 

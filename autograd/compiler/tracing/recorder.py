@@ -64,12 +64,12 @@ class _Float(Traced):
     """An input that eager code gets as a float, so that `isinstance` answers as it does there."""
 
     __slots__ = ()
-    __class__ = property(lambda _: float)  # type: ignore[assignment]
+    __class__ = property(lambda _: float)
 
 
 class _Int(Traced):
     __slots__ = ()
-    __class__ = property(lambda _: int)  # type: ignore[assignment]
+    __class__ = property(lambda _: int)
 
 
 class Condition(Traced, Undecided):
@@ -133,7 +133,7 @@ class Recorder:
         self._guard, self._counts = ONE, True  # the guard, and whether it holds on these numbers
         self._steps.update(zip(map(id, leaves), self.recording.add_leaves(leaves)))
 
-    def run[T](self, f: Callable[..., T], *args: Any) -> T:
+    def run(self, f: Callable[..., Any], *args: Any) -> Any:
         """Record `f(*args)`. The observer is set in a context of its own, so none is left set."""
         context = copy_context()
         context.run(OBSERVER.set, self)
@@ -144,6 +144,9 @@ class Recorder:
                 raise
         if self._refusal:  # even if `f` caught it
             raise self._refusal
+        for variable, now in context.items():  # what `f` itself has set there must last
+            if variable is not OBSERVER and variable.get(self) is not now:
+                variable.set(now)
         steps = self.recording.steps
         for node in self._nodes:
             if node.op is None:

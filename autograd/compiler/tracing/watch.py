@@ -15,6 +15,7 @@ from typing import Any
 
 from autograd.compiler.errors import package_of, user_line
 from autograd.compiler.tracing import chance, monitor
+from autograd.compiler.tracing.checksum import checksum
 from autograd.compiler.tracing.names import uses_of
 from autograd.compiler.tracing.origins import REACH_OUTSIDE, Origin
 from autograd.compiler.tracing.reach import Reach
@@ -28,12 +29,13 @@ _ATTRIBUTE_IN_FORMAT = re.compile(r"\{[^}:]*\.")  # as in "{0.rate}"
 class Watch:
     """All that some functions, its `roots`, can read in the code that they were seen to run.
 
-    With no roots it is blind, and always `holds`.
+    With no roots it is blind, and always `holds`. Unless it is `thorough`, it may miss that a
+    run changes something that it has a `doubt` about.
     """
 
-    def __init__(self, *roots: object) -> None:
+    def __init__(self, *roots: object, thorough: bool = True) -> None:
         self.roots = roots
-        self._reach = reach = Reach()
+        self._reach = reach = Reach(with_checksums=thorough)
         self._started: set[tuple[int, int]] = set()
         self._imports: set[str] = set()  # those that the run was the first to load
         self._draw: str | None = None
@@ -66,6 +68,10 @@ class Watch:
         reach = self._reach
         return not (reach.doubts or self._imports) and reach.snapshot.holds()
 
+    def only_doubts(self) -> bool:
+        """Tell whether all that could be watched is as it was."""
+        return self._reach.snapshot.holds()
+
     def doubt(self) -> str | None:
         """Name something in reach that cannot be watched."""
         return next(iter(self._reach.doubts), None)
@@ -80,8 +86,9 @@ class Watch:
         """Say why the next run may differ from those so far."""
         if name := self._reach.snapshot.first_change():
             return f"changes `{name}`"
-        for name in self._reach.iterators:
-            return f"uses `{name}`, which moves on as it is read"
+        for item, name, then in self._reach.checksums:
+            if then is None or checksum(item) != then:
+                return f"{'may change' if then is None else 'changes'} `{name}`"
         return "reads the clock" if self._reads_clock else None
 
     def reads(self, item: object, name: str) -> bool:

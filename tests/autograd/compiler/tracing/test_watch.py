@@ -7,6 +7,7 @@ import secrets
 import tracemalloc
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 
 import numpy as np
 import pandas as pd
@@ -141,6 +142,13 @@ def test_a_function_with_state_runs_once_for_each_call_and_example():
         assert fast.map([8]).tolist() == eagerly([8])
         assert fast.value_and_grad(9) == (*eagerly([9]), (9,))
     assert len(caught) == 1
+
+
+def test_state_in_a_context_variable_lasts():
+    calls = ContextVar("calls", default=0)
+    fast = jit(lambda x: calls.set(calls.get() + 1) and x * calls.get())
+    with pytest.warns(UserWarning, match="changes `calls`"):
+        assert [fast(1), fast(1), fast(1)] == [1, 2, 3]
 
 
 def test_a_cache_that_the_first_call_fills_is_no_state():
