@@ -16,7 +16,7 @@ def is_element(x: Any) -> bool:
 
 def is_array(x: Any) -> bool:
     """Tell a NumPy array, without loading NumPy."""
-    return hasattr(x, "flat") and hasattr(x, "__array_interface__")
+    return hasattr(x, "__array_interface__") and hasattr(x, "flat")
 
 
 def plain(x: Any) -> Any:
