@@ -11,7 +11,7 @@ BACK = 0.618
 
 
 class Scatter(NamedTuple):
-    """How far a claim moves: in all, and beyond a true change, which is in proportion to the shift."""
+    """How far a claim moves: in all, and beyond a true change, which follows the shift."""
 
     total: float = 0.0
     uneven: float = 0.0

@@ -78,12 +78,16 @@ class EngineCheck:
         is_smooth = all(found.verdict is Verdict.ROUNDING for found in doubts.values())
         # A rule that could not be measured must be too small to matter.
         allowed = (5 * TIGHT if doubts else self._tolerance) * abs(claim.slope)
-        is_sharp = chain.error <= allowed or (abs(claim.slope) <= claim.slack and not doubts)
+        # Terms that cancel leave only rounding, which is as good as 0 if f itself is far larger.
+        cancels = abs(claim.slope) <= claim.slack
+        is_nothing = cancels and claim.slack * abs(partial.at) <= TIGHT * abs(f(partial.at))
+        is_sharp = chain.error <= allowed or (is_nothing and not doubts)
         is_proof = self._is_whole and is_smooth and is_sharp
         if is_proof and abs(chain.slope - claim.slope) <= 2 * chain.error:
             return partial
 
-        found = judge(claim, Curve(f, partial.at, chain.size, rtol=self._rtol))
+        size = 0.0 if cancels and claim.slack and not is_nothing else chain.size
+        found = judge(claim, Curve(f, partial.at, size, rtol=self._rtol))
         partial = partial._replace(numeric=found.slope, error=found.error)
         if found.verdict is Verdict.RIGHT:
             return partial

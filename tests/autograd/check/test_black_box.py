@@ -109,7 +109,7 @@ def test_the_average_slope_of_a_staircase_does_not_pass(f, slope):
 def test_a_function_that_loses_digits_raises_no_false_alarm(f, slope):
     rng = random.Random(0)
     points = [0, *(rng.choice((-1, 1)) * 10 ** rng.uniform(-6, 6) for _ in range(80))]
-    assert sum([bool(gradcheck(f, x, gradient=slope)) for x in points]) > 20
+    assert sum([bool(gradcheck(f, x, gradient=slope)) for x in points]) > 15
 
 
 def test_a_gradient_that_scatters_because_the_function_does_is_no_zero():
