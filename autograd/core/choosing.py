@@ -9,7 +9,7 @@ from typing import Any
 from autograd.core.interop import to_float
 from autograd.core.op import row
 from autograd.core.value import Scalar, Value
-from autograd.nested import elementwise, flatten, is_array, is_element, plain, unflatten
+from autograd.nested import elementwise, flatten, is_array, is_element, plain, shape, unflatten
 
 
 class Undecided(Value):
@@ -126,8 +126,9 @@ def take(xs: Any, i: Any) -> Any:
     if not is_element(i):
         return [take(xs, k) for k in i]
     if isinstance(i, Value) and isinstance(i == 0, Undecided):
-        columns = zip(*map(flatten, xs), strict=True)
-        return unflatten(xs[0], [take_op(i, *column) for column in columns])
+        is_table = {*map(type, xs)} == {list} and len(shape(xs[0])) == 1
+        rows = xs if is_table else map(flatten, xs)
+        return unflatten(xs[0], [take_op(i, *column) for column in zip(*rows, strict=True)])
     number = _number(i)
     try:
         return xs[_position(number, len(xs))]

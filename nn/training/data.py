@@ -80,6 +80,8 @@ def _widened(x: Any) -> Any:
     array = x if type(x) is np.ndarray else np.asarray(in_order(x, "an example"))
     if array.dtype.kind not in "biuf":
         return x
-    fits = array.dtype.kind != "f" and (array.dtype != np.uint64 or (array < 2**63).all())
+    fits = array.dtype.kind != "f"  # an integer stays one if compiled code can hold it exactly
+    if fits and array.itemsize == 8 and array.size:
+        fits = max(-int(array.min()), int(array.max())) <= 2**53
     array = array.astype(np.int64 if fits else float, copy=False)
     return array if array.ndim else array.item()
