@@ -18,7 +18,6 @@ from autograd.compiler.native.update import SCALE, STEPS, Update
 from autograd.compiler.program import Program
 from autograd.core.value import Value
 
-_PASS = 400_000  # doubles: the most that the rows of one pass take, unless one block takes more
 _WORTH_A_THREAD = 100_000  # cycles, in each pass
 
 
@@ -119,7 +118,7 @@ class Descent:
     def advance(self, sweep: Sweep, start: int) -> tuple[int, bool]:
         """Train for a moment. On a failure, stand just before the batch that failed, and say so."""
         blocks = -(-sweep.batch // self.tape.lanes)
-        passes = -(-blocks // self._most_blocks())
+        passes = -(-blocks // self.tape.blocks_at_once())
         threads = threads_for(self.tape.work * (blocks // passes) // _WORTH_A_THREAD)
         if (sweep.batch, threads) not in self._plans:
             self._plans = {(sweep.batch, threads): self._plan(blocks, passes, threads)}
@@ -150,9 +149,6 @@ class Descent:
         if self._before is not None:
             self._columns[self._changing] = self._before
 
-    def _most_blocks(self) -> int:
-        return 1 if self.tape.lanes == 1 else max(min(_PASS // self.tape.rows_size, 16), 1)
-
     def _plan(self, blocks: int, passes: int, threads: int) -> tuple[NDArray[np.int64], object]:
         """List a step's jobs, with the code and memory that they point to.
 
@@ -175,7 +171,6 @@ class Descent:
         stage((tape.prologue, memory, memory, 0, 1, 0, 0), (self._clear, memory, 0, 0, 1, 0, 0))
         rows = address(self._rows)
         for start, count in _split(blocks, passes):
-            pieces = _split(count, max(threads, -(-count // tape.blocks_at_once())))
             stage(
                 *(
                     (
@@ -187,7 +182,7 @@ class Descent:
                         lanes,
                         (start + i) * lanes,
                     )
-                    for i, n in pieces
+                    for i, n in _split(count, threads)
                 )
             )
             whole = memory, rows, stride, count, lanes, start * lanes

@@ -6,7 +6,7 @@ repeat themselves, step after step and unit after unit, so a few formulas cover 
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate, groupby
 from typing import Any
 from zlib import crc32
@@ -15,9 +15,10 @@ import numpy as np
 
 from autograd.compiler.native.elementwise import Formula, run_formula, size_of
 from autograd.compiler.native.kernel import Step
-from autograd.compiler.program import LITERALS, Program
+from autograd.compiler.program import LITERALS, Line, Program
 
 _SMALLEST, _LARGEST = 12, 40  # the size of a formula
+_SUNK = 8  # the most lines that wait together for their user
 _BUDGET = 500  # the size of all of them
 
 
@@ -25,12 +26,13 @@ def fuse(
     program: Program,
     order: Sequence[int | Step],
     scalars: Collection[int],
-    kept: Iterable[int],
+    kept: Collection[int],
     lanes: int,
 ) -> list[Step]:
     """Turn the bare lines of `order` into steps. The `kept` lines are stored, even if unused."""
     lines = program.lines
     literals = {program.constant(x): repr(x) for x in LITERALS}
+    order = _sink(lines, order, kept)
     last_use = {
         operand: n
         for n, x in enumerate(order)
@@ -82,6 +84,26 @@ def fuse(
         else:
             steps += [step_of([i], n) for n, i in enumerate(run, end - len(run) + 1)]
     return steps
+
+
+def _sink(lines: Sequence[Line], order: Sequence[int | Step], kept: Collection[int]) -> list[int | Step]:
+    """Move a line down to its only user, so that they can share a formula."""
+    users = Counter(i for x in order if not isinstance(x, Step) for i in set(lines[x][1]))
+    stays = set(kept).union(*(x.operands for x in order if isinstance(x, Step)))
+    waiting: dict[int, list[int]] = {}
+    found: list[int | Step] = []
+    for x in order:
+        if isinstance(x, Step):
+            found.append(x)
+            continue
+        op, operands = lines[x]
+        tree = [i for operand in operands for i in waiting.pop(operand, ())] + [x]
+        # A copy is made in good time, before its source is overwritten.
+        if users[x] == 1 and x not in stays and op != "copy" and len(tree) < _SUNK:
+            waiting[x] = tree
+        else:
+            found += tree
+    return found
 
 
 def _size(op: str, args: Sequence[object]) -> int:

@@ -14,7 +14,7 @@ from autograd.compiler.native.simplify import find_dots, needed_checks
 from autograd.compiler.program import LITERALS, Program
 from autograd.core.leaves import read_data
 
-_CACHE = 40_000  # doubles
+_CACHE = 400_000  # doubles
 
 
 class Tape:
@@ -110,7 +110,7 @@ class Tape:
         """Choose how many blocks each instruction runs on: as many as stay in the cache."""
         if self.lanes == 1:
             return 1
-        return max(min(_CACHE // (self.rows_size + 1), 32), 1)
+        return max(min(_CACHE // (self.rows_size + 1), 16), 1)
 
     def adopt(self, program: Program) -> None:
         """Take the constants and leaves of a program that is the `same_as` this tape's."""
