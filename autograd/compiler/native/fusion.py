@@ -27,9 +27,12 @@ def fuse(
     order: Sequence[int | Step],
     scalars: Collection[int],
     kept: Collection[int],
-    lanes: int,
+    often: bool,
 ) -> list[Step]:
-    """Turn the bare lines of `order` into steps. The `kept` lines are stored, even if unused."""
+    """Turn the bare lines of `order` into steps. The `kept` lines are stored, even if unused.
+
+    Say if the code will run `often`, on many examples or weights.
+    """
     lines = program.lines
     literals = {program.constant(x): repr(x) for x in LITERALS}
     order = _sink(lines, order, kept)
@@ -75,7 +78,7 @@ def fuse(
             end += len(run)
             pieces.append((step_of(run, end), run, end))
 
-    repeats = 4 if lanes == 1 else 1  # one formula on one example gains only nanoseconds
+    repeats = 1 if often else 4  # in a single call, a formula that runs once gains only nanoseconds
     chosen = _choose(Counter(step.kind[1] for step, run, _ in pieces if run), repeats)
     steps = []
     for step, run, end in pieces:

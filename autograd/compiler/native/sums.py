@@ -8,7 +8,7 @@ examples of a batch, is free to round otherwise.
 from functools import reduce
 from operator import add
 
-from autograd.compiler.native.emit import Expr, pack, repeat, vector, vector_width
+from autograd.compiler.native.emit import DOUBLE, INT, Expr, pack, repeat, vector, vector_width
 from autograd.compiler.native.kernel import Machine, Numbers
 
 # Twelve sums at once keep the multipliers busy, and with their operands fit sixteen registers.
@@ -71,12 +71,14 @@ def add_products(m: Machine, down: int, across: int) -> None:
     first, high, wide, terms = (m.number() for _ in range(4))
     lefts, rights = m.numbers(high * terms * down), m.numbers(wide * terms * across)
 
+    kept = m.frame.adding.differs(0).cast("sext", INT).spread(across)
+
     def run_tile(i: Expr, j: Expr, totals: Expr) -> list[Expr]:
         pair = lefts.after(i * terms * down), rights.after(j * terms * across)
         tile = _tile_of_one if m.lanes == 1 else _tile
         for total in tile(m, terms, *pair, down, across):
-            before = m.frame.adding.differs(0).pick(totals.load(total.ir.type), 0.0)
-            totals.store(before + total)
+            before = totals.load(vector(across, INT)) & kept
+            totals.store(before.cast("bitcast", DOUBLE) + total)
             totals = totals.at(total.lanes)
         return [totals]
 
@@ -131,18 +133,14 @@ def _add_up_lanes(vectors: list[Expr]) -> Expr:
     if len(vectors) == 1:
         return reduce(add, map(vectors[0].lane, range(vectors[0].lanes)))
     a, b, c, d = vectors
-    pairs = [_add_neighbours(a, b), _add_neighbours(c, d)]
-    span = a.lanes
-    quads = [
-        pairs[0].shuffle(pairs[1], [i, i + 1, span + i, span + i + 1]) for i in range(0, span, 2)
-    ]
-    return reduce(add, quads)
+    ac, bd = _add_pairs(a, c), _add_pairs(b, d)
+    return ac.shuffle(bd, [0, 4, 2, 6]) + ac.shuffle(bd, [1, 5, 3, 7])
 
 
-def _add_neighbours(a: Expr, b: Expr) -> Expr:
-    """Give a0 + a1, b0 + b1, a2 + a3, b2 + b3, and so on."""
-    even = [i + side for i in range(0, a.lanes, 2) for side in (0, a.lanes)]
-    return a.shuffle(b, even) + a.shuffle(b, [i + 1 for i in even])
+def _add_pairs(a: Expr, b: Expr) -> Expr:
+    """Give the sums of the even lanes and of the odd lanes of `a`, and then those of `b`."""
+    n = a.lanes
+    return reduce(add, [a.shuffle(b, [i, i + 1, n + i, n + i + 1]) for i in range(0, n, 2)])
 
 
 def add_squares(m: Machine) -> None:

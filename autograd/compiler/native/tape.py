@@ -57,7 +57,7 @@ class Tape:
             wanted.update(*(program.lines[i][1] for i in varying))
         constants = {i: self.places[i] for i in others if i in program.constants}
         prologue = Schedule(program, computed, constants, checks)
-        steps = fuse(program, prologue.order, constants, wanted, 1)
+        steps = fuse(program, prologue.order, constants, wanted, often=False)
         codes, self.scalar_size = self._encode(
             steps, 1, dict(self.places), first_scalar + len(others), 1
         )
@@ -65,7 +65,8 @@ class Tape:
 
         body = Schedule(program, varying, self.places, checks)
         ending = [step._replace(operands=body.as_rows(step.operands)) for step in ending]
-        steps = fuse(program, [*opening, *body.order, *ending], self.places, list(rows), lanes)
+        often = lanes > 1 or bool(opening)
+        steps = fuse(program, [*opening, *body.order, *ending], self.places, rows, often)
         row_size = row_size or lanes
         places = self.places | {line: n * row_size for line, n in rows.items()}
         free = (max(rows.values(), default=-1) + 1) * row_size
