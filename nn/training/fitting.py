@@ -123,7 +123,7 @@ def predict(model: Any, xs: Any, *, jit: bool = True) -> Any:
         return outputs if type(outputs) is list else outputs.tolist()
     if type(outputs) is list:
         with suppress(TypeError, ValueError):  # outputs of mixed shapes stay in their list
-            return xs.__array_namespace__().asarray(outputs, dtype=float)  # type: ignore[attr-defined]
+            return xs.__array_namespace__().asarray(outputs, dtype=float)
     return outputs
 
 
