@@ -52,10 +52,11 @@ class Embedding(Module):
             raise ValueError(
                 f"{self} takes a token from 0 to {len(self.weight) - 1}, got {token:.15g}"
             ) from None
-        if self.padding_idx is None:
-            return list(row)
-        is_padding = token == self.padding_idx
-        return [either(is_padding, w.detach(), w) for w in row]
+        if self.padding_idx is not None:
+            is_padding = token == self.padding_idx
+            row = [either(is_padding, w.detach(), w) for w in row]
+        # New nodes, so that naming or keeping an output does not name or keep the weights.
+        return [w * 1.0 for w in row]
 
     def __repr__(self) -> str:
         padding = "" if self.padding_idx is None else f", padding_idx={self.padding_idx}"

@@ -59,12 +59,12 @@ def test_gelu_keeps_its_left_tail():
     assert nn.GELU()(-20.0) == close(-20 * stats.norm.cdf(-20), 1e-12)
 
 
-def test_a_lookup_makes_no_node_and_hands_out_no_list_of_its_own():
-    table = nn.Embedding(3, 2)
-    row = table(np.int64(1))
-    assert all(a is b for a, b in zip(row, table.weight[1], strict=True))
-    row += table(2)
-    assert len(table.weight[1]) == 2
+@pytest.mark.parametrize("padding_idx", [None, 1])
+def test_keeping_or_naming_a_lookup_leaves_the_weights_alone(padding_idx):
+    table = nn.Embedding(3, 2, padding_idx)
+    table.last = ag.named(table([np.int64(1), 2]), "x")
+    assert list(table.state_dict()) == ["weight"]
+    assert table.weight[2][0].label == "weight[2,0]"
 
 
 def test_the_padding_row_starts_as_zeros():
