@@ -65,28 +65,23 @@ def add_products(m: Machine, down: int, across: int) -> None:
     """Sum, over terms and examples, every product of one list of rows with another.
 
     A tile of `down` × `across` such sums loads each row once and uses it several times. Tape: where
-    the totals start, the tiles down and across, and n; for each tile down, n × `down` rows; for
-    each tile across, n × `across` rows.
+    the totals start, how far apart their rows lie, the tiles down and across, and n; for each tile
+    down, n × `down` rows; for each tile across, n × `across` rows.
     """
-    first, high, wide, terms = (m.number() for _ in range(4))
+    first, pitch, high, wide, terms = (m.number() for _ in range(5))
     lefts, rights = m.numbers(high * terms * down), m.numbers(wide * terms * across)
 
     kept = m.frame.adding.differs(0).cast("sext", INT).spread(across)
 
-    def run_tile(i: Expr, j: Expr, totals: Expr) -> list[Expr]:
+    def run_tile(i: Expr, j: Expr) -> None:
         pair = lefts.after(i * terms * down), rights.after(j * terms * across)
         tile = _tile_of_one if m.lanes == 1 else _tile
-        for total in tile(m, terms, *pair, down, across):
+        for row, total in enumerate(tile(m, terms, *pair, down, across)):
+            totals = m.scalars.at(first + (i * down + row) * pitch + j * across)
             before = totals.load(vector(across, INT)) & kept
             totals.store(before.cast("bitcast", DOUBLE) + total)
-            totals = totals.at(total.lanes)
-        return [totals]
 
-    repeat(
-        high,
-        lambda i, totals: repeat(wide, lambda j, totals: run_tile(i, j, totals), totals),
-        m.scalars.at(first),
-    )
+    repeat(high, lambda i: repeat(wide, lambda j: run_tile(i, j)))
 
 
 def _tile(

@@ -1,8 +1,8 @@
 """Plan how each example's gradients are summed into one total for each parameter.
 
 A weight's gradient is a dot of upstream rows with input rows. In a layer, the same few lists of
-rows meet in every combination, so the dots form a grid, which is summed in tiles. Each parameter
-then has its *slot* wherever its tile puts its total. What a lookup sends back is scattered instead.
+rows meet in every combination, so the dots form a grid, which is summed in tiles. The parameters
+have their *slots* in memory row by row, as in their grid. What a lookup sends back is scattered.
 """
 
 from collections.abc import Sequence
@@ -101,17 +101,14 @@ class Totals:
         across = sums.TILE[1] if len(columns) > 1 else 1
         rows = [*rows, *rows[-1:] * (-len(rows) % down)]
         xs = np.minimum(np.arange(len(columns) + -len(columns) % across), len(columns) - 1)
-        parameters = np.array([row[1] for row in rows])
-        lefts = _interleaved([row[0] for row in rows], down)
+        first, lefts = len(self._owners), _interleaved([row[0] for row in rows], down)
+        self._owners += np.array([row[1] for row in rows])[:, xs].ravel().tolist()
         for start in range(0, len(xs), _STRIP):
-            strip = xs[start : start + _STRIP]
-            shape = len(rows) // down, down, len(strip) // across, across
+            strip, terms = xs[start : start + _STRIP], len(columns[0])
             rights = _interleaved([columns[x] for x in strip], across)
-            numbers = len(self._owners), shape[0], shape[2], len(columns[0])
-            work = len(rows) * len(strip) * len(columns[0])
-            kind = sums.add_products, down, across
+            numbers = first + start, len(xs), len(rows) // down, len(strip) // across, terms
+            kind, work = (sums.add_products, down, across), len(rows) * len(strip) * terms
             self.tiles.append(Step(kind, numbers, (), lefts + rights, work))
-            self._owners += parameters[:, strip].reshape(shape).swapaxes(1, 2).ravel().tolist()
 
     def _scatters(self) -> list[Step]:
         """Make one step for all the bags that have the same indices, and totals that lie alike."""
