@@ -39,6 +39,8 @@ def _from_math(name: str, *xs: Expr) -> Expr:
 
 
 def _sech2(x: Expr) -> Expr:
+    if x.lanes > 1:
+        return VECTOR_FORMS["sech2"][0](x)
     small = _from_math("exp", -2.0 * abs(x))
     return 4.0 * small / ((1.0 + small) * (1.0 + small))
 

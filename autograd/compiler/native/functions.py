@@ -12,6 +12,7 @@ from autograd.compiler.native.emit import DOUBLE, INT, Expr, choose
 # ln 2 and π/2 in parts. All but the last end in zero bits, so their whole multiples are exact.
 _LN2 = 0.6931471803691238, 1.9082149292705877e-10
 _HALF_PI = 1.5707963267341256, 6.077100506303966e-11, 2.0222662487111665e-21, 8.4784276603689e-32
+_FLAT = 354.0  # beyond it, the slope of tanh is below 2e-307
 _BIAS = 1023  # of a float's exponent
 _ROUNDER = 1.5 * 2**52  # adding it rounds to a whole number, and leaves that in the low bits
 
@@ -70,11 +71,21 @@ def _exp(x: Expr) -> Expr:
     return scale.multiply_add(_small_expm1(r), scale) * _two_to(k - half)
 
 
-def _tanh(x: Expr) -> Expr:
-    k, r = _divide(-2.0 * abs(x).at_most(40.0), _LN2, _BIAS)
+def _tanh_parts(x: Expr) -> list[Expr]:
+    """Give e − 1, e and e + 1, where e = exp(−2|x|). In one formula, LLVM computes them once."""
+    k, r = _divide(-2.0 * abs(x).at_most(_FLAT), _LN2, _BIAS)
     scale, p = _two_to(k), _small_expm1(r)
-    y = scale.multiply_add(p, scale - 1.0) / scale.multiply_add(p, scale + 1.0)
-    return y.call("llvm.copysign", x)
+    return [scale.multiply_add(p, term) for term in (scale - 1.0, scale, scale + 1.0)]
+
+
+def _tanh(x: Expr) -> Expr:
+    below, _, above = _tanh_parts(x)
+    return (below / above).call("llvm.copysign", x)
+
+
+def _sech2(x: Expr) -> Expr:
+    _, small, above = _tanh_parts(x)
+    return (abs(x) > _FLAT).pick(x.like(0.0), 4.0 * small / (above * above))
 
 
 def _log(x: Expr) -> Expr:
@@ -114,6 +125,7 @@ VECTOR_FORMS: dict[str, tuple[Form, Form | None]] = {
     "exp": (_exp, None),
     "**": (_power, _is_other_power),
     "tanh": (_tanh, None),
+    "sech2": (_sech2, None),
     "sin": (partial(_sine, 0), lambda x: abs(x) > 1e5),
     "cos": (partial(_sine, 1), lambda x: abs(x) > 1e5),
     "log": (_log, lambda x: ~((x > 1e-300) & (x < 1e300))),

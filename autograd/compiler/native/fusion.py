@@ -7,7 +7,7 @@ repeat themselves, step after step and unit after unit, so a few formulas cover 
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 from zlib import crc32
 
@@ -35,7 +35,7 @@ def fuse(
     """
     lines = program.lines
     literals = {program.constant(x): repr(x) for x in LITERALS}
-    order = _sink(lines, order, kept)
+    order = _bring_together(lines, order, kept)
     last_use = {
         operand: n
         for n, x in enumerate(order)
@@ -89,10 +89,22 @@ def fuse(
     return steps
 
 
-def _sink(lines: Sequence[Line], order: Sequence[int | Step], kept: Collection[int]) -> list[int | Step]:
-    """Move a line down to its only user, so that they can share a formula."""
-    users = Counter(i for x in order if not isinstance(x, Step) for i in set(lines[x][1]))
+def _bring_together(
+    lines: Sequence[Line], order: Sequence[int | Step], kept: Collection[int]
+) -> list[int | Step]:
+    """Move lines that gain by sharing a formula.
+
+    Costly functions of one operand, such as tanh and its slope, join the first of them. Any other
+    line moves down to its only user.
+    """
+    bare = [x for x in order if not isinstance(x, Step)]
+    users = Counter(i for x in bare for i in set(lines[x][1]))
     stays = set(kept).union(*(x.operands for x in order if isinstance(x, Step)))
+    alike: dict[tuple[int, ...], list[int]] = {}
+    for x in bare:
+        if size_of(lines[x][0]) > 1:
+            alike.setdefault(lines[x][1], []).append(x)
+    joined = {x: xs[1:] * (x == xs[0]) for xs in alike.values() if len(xs) > 1 for x in xs}
     waiting: dict[int, list[int]] = {}
     found: list[int | Step] = []
     for x in order:
@@ -101,8 +113,10 @@ def _sink(lines: Sequence[Line], order: Sequence[int | Step], kept: Collection[i
             continue
         op, operands = lines[x]
         tree = [i for operand in operands for i in waiting.pop(operand, ())] + [x]
+        if x in joined:
+            found += tree + joined[x] if joined[x] else ()
         # A copy is made in good time, before its source is overwritten.
-        if users[x] == 1 and x not in stays and op != "copy" and len(tree) < _SUNK:
+        elif users[x] == 1 and x not in stays and op != "copy" and len(tree) < _SUNK:
             waiting[x] = tree
         else:
             found += tree
@@ -120,7 +134,9 @@ def _cut(program: Program, run: list[int]) -> Iterator[list[int]]:
     start, marks = 0, list[int]()
     if ends[-1] > _LARGEST:
         codes = np.array([crc32(op.encode()) + len(args) for op, args in lines], np.int64)
-        marks = (np.convolve(codes, [1, 1009, 31, 70001, 257], "same") % 65521).tolist()
+        hashes = np.convolve(codes, [1, 1009, 31, 70001, 257], "same")[: len(run)] % 65521
+        joined = [False, *(a[1] == b[1] for a, b in pairwise(lines))]
+        marks = np.where(joined, 65521, hashes).tolist()
     while ends[-1] - ends[start] > _LARGEST and start + 1 < len(run):
         low = min(max(bisect_right(ends, ends[start] + _SMALLEST) - 1, start + 1), len(run) - 1)
         window = marks[low : max(bisect_right(ends, ends[start] + _LARGEST), low + 1)]
