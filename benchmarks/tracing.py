@@ -3,6 +3,7 @@
 import sys
 import time
 import warnings
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -36,13 +37,13 @@ def beside_unread_data():
 def traced_on_each_call():
     table, layers = pd.Series([2.0]), nn.MLP(64, [64, 10], rng=0)
     model = nn.Sequential(layers, lambda ys: [table[0] * y for y in ys])
-    x = np.ones((1, 64))
-    return lambda: nn.predict(model, x), lambda: nn.predict(model, x, jit=False), "`jit=False`"
+    xs = np.ones((2, 64))
+    return lambda: nn.predict(model, xs), lambda: model(xs[0]), "one eager run"
 
 
 def one_prediction(*sizes):
     model, x = nn.MLP(sizes[0], sizes[1:], rng=0), np.ones((1, sizes[0]))
-    linear = [torch.nn.Linear(*pair, dtype=torch.float64) for pair in zip(sizes, sizes[1:])]
+    linear = [torch.nn.Linear(*pair, dtype=torch.float64) for pair in pairwise(sizes)]
     peer = torch.nn.Sequential(*[f for layer in linear for f in (layer, torch.nn.ReLU())][:-1])
 
     def with_torch():

@@ -31,7 +31,7 @@ def as_lists(x: Any, who: object) -> tuple[Any, tuple[int, ...]]:
         x = x.tolist() if hasattr(x, "tolist") else x
     if not is_sequence(x):
         return (x if isinstance(x, Value) else to_float(x)), ()
-    if {*map(type, x)} <= {float, Value}:
+    if all(kind is float or issubclass(kind, Value) for kind in {*map(type, x)}):
         return list(x), (len(x),)
     items, shapes = zip(*[as_lists(item, who) for item in x], strict=True)
     for i, shape in enumerate(shapes):

@@ -46,13 +46,17 @@ class Compilation:
         watch = self.watch
         return watch is not None and all(map(is_, roots, watch.roots)) and watch.holds()
 
-    def new_watch(self, *roots: object) -> Watch:
-        """Start the watch for a trace that many examples will share.
+    def is_only_in_doubt(self, *roots: object) -> bool:
+        """Tell whether nothing has changed but, perhaps, what cannot be watched."""
+        watch = self.watch
+        if watch is None or not watch.doubt():
+            return False
+        return all(map(is_, roots, watch.roots)) and watch.sees_no_change()
 
-        If nothing has changed since the last, it need not prove again that there is no state.
-        """
-        last, self.watch = self.watch, None
-        is_known = last and all(map(is_, roots, last.roots)) and last.only_doubts()
+    def new_watch(self, *roots: object) -> Watch:
+        """Start the watch for a trace that many examples will share."""
+        is_known = self.is_only_in_doubt(*roots)  # to have no state, which takes time to prove
+        self.watch = None
         return Watch(*roots, thorough=not is_known)
 
     def update(

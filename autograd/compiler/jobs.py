@@ -77,6 +77,8 @@ class Job:
         its runs here are those that eager code would have made, and their results count.
         """
         compiled, done = self.compiled, list[Any]()
+        if not self.lanes and compiled.is_only_in_doubt(*self.roots):
+            return [run(indices[0])]  # a trace of the only example would save nothing
         for i in indices[:2]:
             watch = compiled.new_watch(*self.roots)
             done.append(watch.run(run, i))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any, Protocol
 
-from autograd.compiler.errors import package_of
+from autograd.compiler.errors import is_ours, package_of
 
 _monitoring, _EVENTS = sys.monitoring, sys.monitoring.events
 
@@ -17,8 +17,8 @@ class Listener(Protocol):
     def starts(self, frame: FrameType) -> None:
         """Hear that a function is about to run."""
 
-    def calls(self, frame: FrameType, callee: Any, first: Any) -> None:
-        """Hear of a call that is about to be made, with its first argument."""
+    def calls(self, frame: FrameType, callee: Any, first: Any) -> bool:
+        """Hear of a call that is about to be made, with its first argument. Tell if it matters."""
 
 
 _listeners: dict[int, Listener] = {}  # by thread
@@ -64,8 +64,10 @@ def _on_start(code: CodeType, offset: int) -> object:
 def _on_call(code: CodeType, offset: int, callee: Any, first: Any) -> object:
     if _is_engine(frame := sys._getframe(1)):
         return _monitoring.DISABLE
-    if listener := _listeners.get(threading.get_ident()):
-        listener.calls(frame, callee, first)
+    listener = _listeners.get(threading.get_ident())
+    if listener and not listener.calls(frame, callee, first):
+        # A line of `nn` that calls nothing of note once never does. A user's line may.
+        return _monitoring.DISABLE if is_ours(frame.f_globals.get("__name__")) else None
     return None
 
 

@@ -131,7 +131,7 @@ class Recorder:
         self._nodes: list[Value] = []
         self._edges = 0
         self._guard, self._counts = ONE, True  # the guard, and whether it holds on these numbers
-        self._steps.update(zip(map(id, leaves), self.recording.add_leaves(leaves)))
+        self._add_leaves(leaves)
 
     def run(self, f: Callable[..., Any], *args: Any) -> Any:
         """Record `f(*args)`. The observer is set in a context of its own, so none is left set."""
@@ -169,13 +169,28 @@ class Recorder:
         self._nodes.append(node)
         return node
 
+    def _add_leaves(self, values: Sequence[Value]) -> None:
+        self._steps.update(zip(map(id, values), self.recording.add_leaves(values)))
+
     def step_of(self, x: Any) -> int:
         """Find the step of a Value or a plain number."""
         if not isinstance(x, Value):
             return self.recording.constant(x if type(x) is float else to_float(x))
-        if (step := self._steps.get(id(x))) is None:
-            step = self._steps[id(x)] = self.recording.add_leaves([x])[0]
-        return step
+        if id(x) not in self._steps:
+            self._add_leaves([x])
+        return self._steps[id(x)]
+
+    def _steps_of(self, xs: tuple[Scalar, ...]) -> tuple[int, ...]:
+        """Do what `step_of` does for each, but soon enough for a row of a thousand weights."""
+        known = self._steps.get
+        found: Any = tuple(map(known, map(id, xs)))
+        if None not in found:
+            return found  # type: ignore[no-any-return]
+        if len(xs) > 3:
+            new = [x for x, step in zip(xs, found) if step is None and type(x) is Value]
+            self._add_leaves(list(dict.fromkeys(new)))
+            found = map(known, map(id, xs))
+        return tuple([step or self.step_of(x) for step, x in zip(found, xs)])
 
     def make(self, op: Op, operands: tuple[Scalar, ...], numbers: tuple[float, ...]) -> Value:
         """Compute a new node, and record it."""
@@ -185,9 +200,7 @@ class Recorder:
             number = op.forward(*numbers)
         except MATH_ERRORS:
             number, self.failed = math.nan, self.failed or self._counts
-        args: Any = tuple(map(self._steps.get, map(id, operands)))
-        if None in args:
-            args = tuple([step or self.step_of(x) for step, x in zip(args, operands)])
+        args = self._steps_of(operands)
         step = self.recording.add(op, args, self._guard)
         self._edges += len(args)
         if step > MAX_NODES or self._edges > MAX_EDGES:

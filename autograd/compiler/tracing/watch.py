@@ -68,7 +68,7 @@ class Watch:
         reach = self._reach
         return not (reach.doubts or self._imports) and reach.snapshot.holds()
 
-    def only_doubts(self) -> bool:
+    def sees_no_change(self) -> bool:
         """Tell whether all that could be watched is as it was."""
         return self._reach.snapshot.holds()
 
@@ -130,7 +130,7 @@ class Watch:
             reach.doubts.append(f"`{code.co_name}`")
         reach.code.update(map(id, code.co_consts))  # the functions that it defines
 
-    def calls(self, frame: FrameType, callee: Any, first: Any) -> None:
+    def calls(self, frame: FrameType, callee: Any, first: Any) -> bool:
         """Notice the calls that read more than the names in the code tell."""
         kind, reach = type(callee), self._reach
         if kind is BuiltinFunctionType or kind is MethodType:
@@ -138,7 +138,7 @@ class Watch:
         elif kind.__name__.endswith(("_descriptor", "cython_function_or_method")):
             owner = first
         else:
-            return
+            return False
         name = getattr(callee, "__name__", None)
         if name in _READ_BY_NAME or (name == "hasattr" and type(first) is ModuleType):
             reach.names.use_whole(first if owner is builtins else owner)
@@ -150,8 +150,12 @@ class Watch:
         elif chance.is_draw(callee, owner):
             if self._draw is None and not _is_importing(frame):
                 self._draw = user_line(traceback.walk_stack(frame))
-        elif reach.origins.of(frame.f_globals.get("__name__")) is Origin.USER:
-            self._reads_clock |= chance.is_clock(callee) and not _is_importing(frame)
+        elif chance.is_clock(callee):  # a library that reads it only writes a log
+            is_users = reach.origins.of(frame.f_globals.get("__name__")) is Origin.USER
+            self._reads_clock |= is_users and not _is_importing(frame)
+        else:
+            return False
+        return True
 
 
 def _is_importing(frame: FrameType | None) -> bool:
