@@ -9,7 +9,7 @@ from autograd.core.table import sum_op
 from autograd.core.value import Value
 from autograd.nested import paths
 from autograd.viz import text
-from autograd.viz.boxes import Box
+from autograd.viz.folding.boxes import Box
 from autograd.viz.records import Records
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from autograd.core.value import Value
-from autograd.viz.boxes import Box
-from autograd.viz.cards import span
-from autograd.viz.folding import Folding
+from autograd.viz.folding.boxes import Box
+from autograd.viz.folding.cards import span
+from autograd.viz.folding.levels import Folding
 from autograd.viz.palette import common_shade, largest, shade
 from autograd.viz.player.figures import PRECISE, SHORT, Figure, figure, in_words
 

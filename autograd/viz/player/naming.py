@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 
 from autograd.core.notation import ATOM, BLACKBOARD, Term, atom
 from autograd.core.value import Scalar, Value
-from autograd.viz.boxes import Box
-from autograd.viz.cards import Card
-from autograd.viz.folding import Folding
+from autograd.viz.folding.boxes import Box
+from autograd.viz.folding.cards import Card
+from autograd.viz.folding.levels import Folding
 from autograd.viz.player.figures import EXACT, SHORT, Figure, digits_of
 from autograd.viz.text import shorten
 

@@ -16,9 +16,9 @@ from autograd.core.table import dot_op, multiply
 from autograd.core.value import Scalar, Value
 from autograd.viz.formulas import as_factor
 from autograd.viz.graph import Graph
-from autograd.viz.passes import Descent, Update
 from autograd.viz.player.figures import PRECISE, Figure, factor, figure, told_apart
 from autograd.viz.player.naming import Naming, in_numbers
+from autograd.viz.stepping.passes import Descent, Update
 from autograd.viz.text import counted
 
 

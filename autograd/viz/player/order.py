@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from heapq import heappop, heappush
 
 from autograd.core.value import Value
-from autograd.viz.boxes import Box
-from autograd.viz.folding import Folding
+from autograd.viz.folding.boxes import Box
+from autograd.viz.folding.levels import Folding
 
 
 def box_by_box(folding: Folding) -> list[Value]:

@@ -11,8 +11,8 @@ from typing import Any
 
 from autograd.core.edges import Step
 from autograd.core.value import Value
-from autograd.viz.cards import note
-from autograd.viz.diagram import changed_message
+from autograd.viz.drawing.diagram import changed_message
+from autograd.viz.folding.cards import note
 from autograd.viz.player.figures import Field, Figure, factor, figure, text_of
 from autograd.viz.player.narration import partner
 from autograd.viz.player.scene import Scene

@@ -7,10 +7,10 @@ from html import escape
 from typing import Any, NamedTuple
 
 from autograd.core.value import Value
-from autograd.viz.boxes import Box
-from autograd.viz.cards import LONGEST_TITLE
-from autograd.viz.diagram import diagram
-from autograd.viz.markup import cell, table, words
+from autograd.viz.drawing.diagram import diagram
+from autograd.viz.drawing.markup import cell, table, words
+from autograd.viz.folding.boxes import Box
+from autograd.viz.folding.cards import LONGEST_TITLE
 from autograd.viz.player.gauges import Reading, Subject
 from autograd.viz.player.story import Story
 from autograd.viz.text import printable, shorten

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from autograd.core.edges import Step, replay
 from autograd.core.value import Value
-from autograd.viz.cards import cards
-from autograd.viz.folding import Folding
+from autograd.viz.folding.cards import cards
+from autograd.viz.folding.levels import Folding
 from autograd.viz.formulas import with_rules
-from autograd.viz.passes import Descent, forward_steps
 from autograd.viz.player.gauges import Gauges, Reading, Subject
 from autograd.viz.player.naming import Naming
 from autograd.viz.player.narration import Narrator, Pass, Speech, Tally
 from autograd.viz.player.order import box_by_box
+from autograd.viz.stepping.passes import Descent, forward_steps
 
 
 class Phase(NamedTuple):

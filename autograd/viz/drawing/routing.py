@@ -4,8 +4,8 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
-from autograd.viz.boxes import Box, Frame
-from autograd.viz.folding import Folding, Link
+from autograd.viz.folding.boxes import Box, Frame
+from autograd.viz.folding.levels import Folding, Link
 from autograd.viz.records import is_parameter
 
 LONGEST_CURVED = 600

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from autograd.core.edges import Step, downstream, replay
 from autograd.core.value import Value
-from autograd.viz.derivation import as_latex, as_text
-from autograd.viz.factors import Factor, Factors, contract
+from autograd.viz.explaining.derivation import as_latex, as_text
+from autograd.viz.explaining.factors import Factor, Factors, contract
+from autograd.viz.folding.neurons import sealed_nodes
 from autograd.viz.graph import Graph, require_value
-from autograd.viz.neurons import sealed_nodes
 from autograd.viz.text import names
 
 MOST_LISTED = 100

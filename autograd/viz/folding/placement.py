@@ -5,10 +5,10 @@ from collections.abc import Container, Hashable
 
 from autograd.core.marks import Call
 from autograd.core.value import Value
-from autograd.viz.boxes import Box, Frame
+from autograd.viz.folding.boxes import Box, Frame
+from autograd.viz.folding.stages import Stage, depths, stages
 from autograd.viz.graph import Graph
 from autograd.viz.records import Index, part_name
-from autograd.viz.stages import Stage, depths, stages
 
 
 class Placement:

@@ -8,12 +8,12 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from autograd.core.value import Value
-from autograd.viz.factors import held_fixed
+from autograd.viz.explaining.factors import held_fixed
 from autograd.viz.graph import Graph
 from autograd.viz.text import counted, number
 
 if TYPE_CHECKING:
-    from autograd.viz.paths import Explanation, Path
+    from autograd.viz.explaining.paths import Explanation, Path
 
 MOST_FACTORS, MOST_HELD = 10, 3
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from autograd.core.value import Value
-from autograd.viz import grids
-from autograd.viz.boxes import Box
-from autograd.viz.cards import Card, span
-from autograd.viz.markup import cell, table, words
+from autograd.viz.drawing.markup import cell, table, words
+from autograd.viz.folding import grids
+from autograd.viz.folding.boxes import Box
+from autograd.viz.folding.cards import Card, span
 from autograd.viz.palette import common_shade, heat, largest, shade
 from autograd.viz.text import brief
 

@@ -8,7 +8,7 @@ from autograd.core.notation import describe
 from autograd.core.value import Value
 from autograd.viz.formulas import with_rules
 from autograd.viz.graph import Graph
-from autograd.viz.passes import Descent
+from autograd.viz.stepping.passes import Descent
 from autograd.viz.text import counted, number, printable, shorten, table
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Hashable
 from autograd.core.marks import Call
 from autograd.core.op import OPS
 from autograd.core.value import Value
-from autograd.viz.boxes import Box, Frame
+from autograd.viz.folding.boxes import Box, Frame
 from autograd.viz.graph import Graph
 from autograd.viz.records import is_parameter, part_name
 

@@ -6,13 +6,13 @@ from itertools import pairwise
 
 from autograd.core.edges import slopes
 from autograd.core.value import Value
-from autograd.viz import routing
-from autograd.viz.boxes import Box, Frame
-from autograd.viz.cards import LONGEST_TITLE, cards, note
-from autograd.viz.faces import Painter
-from autograd.viz.folding import Folding, Link
+from autograd.viz.drawing import routing
+from autograd.viz.drawing.faces import Painter
+from autograd.viz.drawing.markup import blank_picture, caption, legend, words
+from autograd.viz.folding.boxes import Box, Frame
+from autograd.viz.folding.cards import LONGEST_TITLE, cards, note
+from autograd.viz.folding.levels import Folding, Link
 from autograd.viz.graph import Graph
-from autograd.viz.markup import blank_picture, caption, legend, words
 from autograd.viz.palette import LIGHT
 from autograd.viz.picture import Picture
 from autograd.viz.text import brief, counted, printable, shorten

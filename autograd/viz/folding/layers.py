@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from autograd.core.marks import Array, Call
 from autograd.core.value import Value
-from autograd.viz.boxes import Box
+from autograd.viz.folding.boxes import Box
+from autograd.viz.folding.neurons import closed_calls, gather, neuron_ends
+from autograd.viz.folding.placement import Placement, is_model
+from autograd.viz.folding.stages import Stage, common, depths, runs
+from autograd.viz.folding.weights import add_parameters, add_unnamed_leaves
 from autograd.viz.graph import Graph
-from autograd.viz.neurons import closed_calls, gather, neuron_ends
-from autograd.viz.placement import Placement, is_model
 from autograd.viz.records import Element, part_name
-from autograd.viz.stages import Stage, common, depths, runs
-from autograd.viz.weights import add_parameters, add_unnamed_leaves
 
 MOST_BOXES = 100
 # More layers than this, if nothing names them, are shown as a few stretches of layers.

@@ -12,15 +12,15 @@ from autograd.core.value import Value
 from autograd.files import write_whole
 from autograd.nested import flatten
 from autograd.viz import notebook
-from autograd.viz.diagram import diagram
-from autograd.viz.folding import check_level, fold
+from autograd.viz.drawing.diagram import diagram
+from autograd.viz.folding.levels import check_level, fold
 from autograd.viz.graph import Graph, require_value
-from autograd.viz.passes import Descent, Update, forward_steps
 from autograd.viz.picture import Place
 from autograd.viz.player.page import frame, page
 from autograd.viz.player.slides import slides
 from autograd.viz.player.story import Story
-from autograd.viz.tables import backward_table, forward_table, update_table
+from autograd.viz.stepping.passes import Descent, Update, forward_steps
+from autograd.viz.stepping.tables import backward_table, forward_table, update_table
 from autograd.viz.text import counted
 
 PREVIEW = 60

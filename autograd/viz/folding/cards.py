@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from autograd.core.op import OPS
 from autograd.core.value import Value
-from autograd.viz import grids
-from autograd.viz.boxes import Box
-from autograd.viz.folding import Folding
+from autograd.viz.folding import grids
+from autograd.viz.folding.boxes import Box
+from autograd.viz.folding.levels import Folding
+from autograd.viz.folding.neurons import ACTIVATIONS
 from autograd.viz.formulas import MOST_EXPANDED, in_symbols
 from autograd.viz.graph import Graph
-from autograd.viz.neurons import ACTIVATIONS
 from autograd.viz.records import is_parameter, owner
 from autograd.viz.text import brief, counted, layer_name, printable, shorten
 

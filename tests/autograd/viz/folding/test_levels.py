@@ -5,7 +5,7 @@ import pytest
 import nn
 from autograd import Value, draw
 from autograd.nested import flatten
-from autograd.viz.folding import LEVELS, fold
+from autograd.viz.folding.levels import LEVELS, fold
 from autograd.viz.graph import Graph
 from tests.autograd.viz import graphs
 from tests.autograd.viz.graphs import all_text, boxes

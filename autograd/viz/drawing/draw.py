@@ -7,10 +7,10 @@ from typing import Any
 from autograd.core.marks import named
 from autograd.core.value import Value
 from autograd.nested import flatten, map_nested
-from autograd.viz.diagram import diagram
-from autograd.viz.folding import check_level, fold
+from autograd.viz.drawing.diagram import diagram
+from autograd.viz.drawing.network import network
+from autograd.viz.folding.levels import check_level, fold
 from autograd.viz.graph import Graph
-from autograd.viz.network import network
 from autograd.viz.picture import Picture
 
 MOST_NODES, MOST_OPERANDS = 200_000, 500_000

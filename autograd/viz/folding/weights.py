@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 from autograd.core.op import OPS
 from autograd.core.value import Value
-from autograd.viz.placement import Placement
+from autograd.viz.folding.placement import Placement
 from autograd.viz.records import Element, is_parameter, owner, part_name
 
 MOST_ARRAYS_OF_WEIGHTS = 8

@@ -11,8 +11,8 @@ import autograd
 import nn
 from autograd import Value, dot, draw, group, named, sigmoid, tanh
 from autograd.nested import flatten
-from autograd.viz.cards import cards
-from autograd.viz.folding import LEVELS, fold
+from autograd.viz.folding.cards import cards
+from autograd.viz.folding.levels import LEVELS, fold
 from autograd.viz.graph import Graph
 from autograd.viz.palette import LIGHT
 from tests.autograd.viz.graphs import SVG, all_text, boxes, groups, texts

@@ -6,10 +6,10 @@ from functools import cached_property
 
 from autograd.core.marks import Array
 from autograd.core.value import Value
-from autograd.viz.boxes import Box, Frame
+from autograd.viz.folding.boxes import Box, Frame
+from autograd.viz.folding.layers import by_group, by_layer
+from autograd.viz.folding.neurons import by_label, by_neuron, by_value
 from autograd.viz.graph import Graph
-from autograd.viz.layers import by_group, by_layer
-from autograd.viz.neurons import by_label, by_neuron, by_value
 
 _FOLDERS: dict[str, Callable[[Graph], list[Box]]] = {
     "value": by_value,

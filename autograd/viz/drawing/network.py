@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from autograd.nested import shape
-from autograd.viz.markup import blank_picture, caption, cell, legend, table, words
+from autograd.viz.drawing.markup import blank_picture, caption, cell, legend, table, words
 from autograd.viz.palette import LIGHT, largest, shade
 from autograd.viz.picture import Picture
 from autograd.viz.text import brief, counted, layer_name, printable, shorten

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import nn
 from autograd import Value, explain, named
-from autograd.viz import factors
+from autograd.viz.explaining import factors
 from tests.autograd.viz.graphs import chain, cone, square
 from tests.helpers import close, reference, two_two_two
 
