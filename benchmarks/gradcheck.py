@@ -43,7 +43,8 @@ class Case(NamedTuple):
 
     def slopes(self, *xs: float) -> list[float]:
         leaves = [Value(x) for x in xs]
-        (self.f(*leaves) + Value(0.0)).backward()
+        if isinstance(y := self.f(*leaves), Value):
+            y.backward()
         return [x.grad for x in leaves]
 
 

@@ -12,7 +12,7 @@ from autograd.check.arguments import UNREPEATABLE, read, write
 from autograd.check.backward_pass import BackwardPass, Numbers
 from autograd.check.claims import Claims, Scatter
 from autograd.check.curve import SAFETY, Curve
-from autograd.check.differences import judge
+from autograd.check.differences import is_steady, judge
 from autograd.check.ladder import climb
 from autograd.check.report import GradientError, Partial, Report
 from autograd.check.verdicts import TOLERANCE, Claim, Finding, Verdict, tolerance
@@ -20,7 +20,6 @@ from autograd.check.verdicts import TOLERANCE, Claim, Finding, Verdict, toleranc
 SINGLE = 2.0**-23
 """The precision of float32, which a backward pass may use inside without showing it."""
 IMPRECISE = "the numbers differ, but by no more than the gradient's own rounding might explain"
-UNSTEADY = "the numbers differ, but the gradient changes too fast here for differences to follow"
 FEW_DIGITS = "there are too few digits to tell, or else a kink: try float64"
 _BLURRED = Verdict.ROUGH, Verdict.ROUNDING, Verdict.STAIRS
 
@@ -184,16 +183,14 @@ class _Trial:
             return IMPRECISE
         if gap * found.step <= SAFETY * backward.precision.epsilon * self._sway:
             return Verdict.ROUNDING.value
-        if abs(slope - self._ahead[i]) > gap / 4:
-            return ""
-        # Detail that is too fine to show in the results of f would still show in its gradient.
-        shows_at = min(found.step, 5 * SAFETY * curve.noise / gap)
-        for step in shows_at, shows_at / 3 if found.slope else abs(x) / 16:
-            sides = [_with(backward.xs, i, x + h) for h in (-step, step)]
-            left, right = [self._claims.elsewhere(xs, self._upstream)[i] for xs in sides]
-            if not abs((left + right) / 2 - slope) <= gap / 4:
-                return UNSTEADY
-        return ""
+
+        def claim_at(at: float) -> float:
+            if at == x:
+                return slope
+            return self._claims.elsewhere(_with(backward.xs, i, at), self._upstream)[i]
+
+        is_one_sided = abs(slope - self._ahead[i]) > gap / 4  # wrong for one sign of the upstream
+        return "" if is_one_sided or is_steady(claim_at, curve, found) else Verdict.UNSTEADY.value
 
     def _own_rounding(self, i: int, slope: float, step: float) -> float:
         """Bound the error of a claim, allowing for parts that were computed in float32."""

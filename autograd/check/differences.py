@@ -1,6 +1,7 @@
 """Judge one claimed slope by finite differences, allowing for noise that comes to light."""
 
 import math
+from collections.abc import Callable
 from copy import copy
 
 from autograd.check.curve import SAFETY, Curve
@@ -29,6 +30,21 @@ def judge(claim: Claim, curve: Curve) -> Finding:
     found = _judge(claim._replace(slack=slack), curve)
     is_excused = found.verdict is Verdict.WRONG and found.admits(claim.slope, claim.slack)
     return found._replace(verdict=Verdict.ROUNDING) if is_excused else found
+
+
+def is_steady(claim_at: Callable[[float], float], curve: Curve, found: Finding) -> bool:
+    """Tell whether the claimed slope holds across the step that it took to contradict it.
+
+    Detail that is too fine to show in the results of a function would still show in its gradient.
+    """
+    x = curve.x
+    gap = abs((claim := claim_at(x)) - found.slope)
+    shows_at = max(min(found.step, 5 * SAFETY * curve.noise / gap), 4 * curve.spacing)
+    is_level = abs(found.slope) < gap / 1000  # as in a tail that was rounded away
+    return all(
+        abs((claim_at(x - step) + claim_at(x + step)) / 2 - claim) <= gap / 4
+        for step in (shows_at, abs(x) / 16 if is_level else shows_at / 3)
+    )
 
 
 def _judge(claim: Claim, curve: Curve) -> Finding:

@@ -10,7 +10,7 @@ from itertools import compress, islice
 from typing import Any, NamedTuple
 
 from autograd.check.curve import DOUBLE, SAFETY, Curve
-from autograd.check.differences import judge
+from autograd.check.differences import is_steady, judge
 from autograd.check.verdicts import Claim, Finding, Verdict, tolerance
 from autograd.core.backward import topological_order
 from autograd.core.edges import slopes
@@ -124,6 +124,10 @@ class Rules:
             except Exception:  # however it fails, it is undefined there
                 return math.nan
 
+        def claim_at(number: float) -> float:
+            y = moved(number)
+            return float(op.slopes(y, numbers)[edge.position]) if math.isfinite(y) else math.nan
+
         x, is_users = numbers[edge.position], OPS.get(op.name) is not op
         if not (is_users or math.isfinite(edge.slope)):
             return Finding(Verdict.UNDEFINED)  # the backward pass raises an error that says so
@@ -133,6 +137,10 @@ class Rules:
         found = judge(Claim(edge.slope, 0.0, tolerance(DOUBLE, rtol)), curve)
         if is_users and math.isnan(edge.slope) and _is_plain_kink(curve):
             return found._replace(verdict=Verdict.WRONG)
+        # A rule that is wrong at exactly 0 has mishandled a special case, however it runs nearby.
+        needs_proof = found.verdict is Verdict.WRONG and x and math.isfinite(edge.slope)
+        if needs_proof and not is_steady(claim_at, curve, found):
+            return found._replace(verdict=Verdict.UNSTEADY)
         return found
 
 

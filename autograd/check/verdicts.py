@@ -21,6 +21,7 @@ class Verdict(Enum):
     ROUGH = "the function has a kink or a jump here, or bends too sharply to follow"
     ROUNDING = "rounding error hides the change that this input makes"
     STAIRS = "up close the function is a staircase, as when it rounds or loses digits"
+    UNSTEADY = "the gradient changes too fast here for finite differences to follow"
     APPROXIMATE = (
         "the numbers differ a little, but the function has noise of its own, as a solver has: "
         "give its accuracy as rtol="

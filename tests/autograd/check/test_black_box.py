@@ -112,6 +112,16 @@ def test_a_function_that_loses_digits_raises_no_false_alarm(f, slope):
     assert sum([bool(gradcheck(f, x, gradient=slope)) for x in points]) > 15
 
 
+def test_a_tail_that_is_rounded_away_raises_no_alarm():
+    def f(x):
+        return math.exp(2 / x) + (1 + math.expm1(1 / x))
+
+    def slope(x):
+        return -(2 * math.exp(2 / x) + math.exp(1 / x)) / x**2
+
+    assert not gradcheck(f, -0.00265, gradient=slope)
+
+
 def test_a_gradient_that_scatters_because_the_function_does_is_no_zero():
     assert not gradcheck(math.sin, 1e80, gradient=lambda x: 1.001 * math.cos(x))
 

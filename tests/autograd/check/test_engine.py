@@ -177,6 +177,16 @@ def test_catches_a_narrow_bump_with_a_slope_of_zero():
         gradcheck(lambda t: bump(t / 1e-4), 0)
 
 
+def test_catches_a_rule_that_is_wrong_only_at_zero():
+    with pytest.raises(GradientError, match="'double' is at fault"):
+        gradcheck(Op("double", lambda x: 2 * x, lambda y, x: (2.0 * (x != 0),)), 0)
+
+
+def test_detail_too_fine_to_show_in_the_result_raises_no_alarm():
+    assert not gradcheck(lambda x: 5e-317 / x, -1.18)
+    assert not gradcheck(lambda x: OPS["clip"](x, 1e7, math.nextafter(1e7, 2e7)), 1e7)
+
+
 def test_nan_is_no_slope_at_a_kink_but_may_stand_for_an_infinite_one():
     with pytest.raises(GradientError, match="'size' is at fault"):
         gradcheck(Op("size", abs, lambda y, x: (x / y,)), 0)
