@@ -61,7 +61,7 @@ class Job:
             self.compiled = Compilation()
         else:
             self.layout = Layout(tuple, (), layouts + (NUMBER,) * keyed)
-            self.compiled = cache.get((self.layout, lanes, key), Compilation)
+            self.compiled = cache.get((self.layout, lanes, key, *map(_kind, columns)), Compilation)
         self.lock = self.compiled.lock
 
     def check(self) -> None:
@@ -285,6 +285,13 @@ def _refuse_chance(watch: Watch) -> None:
         raise TraceError(
             f"{place} draws random numbers. In a model, nn.uniform() and nn.Dropout compile"
         )
+
+
+def _kind(examples: Any) -> object:
+    """Tell integers from floats, as `isinstance` in a model can."""
+    while type(examples) in (list, tuple) and examples:
+        examples = examples[0]
+    return examples.dtype.kind if type(examples) is np.ndarray else type(examples)
 
 
 def _kinds(example: Any) -> Iterator[type]:

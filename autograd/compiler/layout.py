@@ -112,6 +112,9 @@ def numbers_in(result: Any) -> tuple[Layout, Floats]:
 
 def stack(examples: Any) -> tuple[Layout, Floats]:
     """Return the layout that all `examples` share, and a matrix with a row for each."""
+    if type(examples) is np.ndarray and examples.ndim and examples.dtype.kind in "biuf":
+        one = _array(examples.shape[1:]) if examples.ndim > 1 else NUMBER
+        return one, np.ascontiguousarray(examples, np.float64).reshape(len(examples), one.size)
     chunks: list[Any] = []
     whole = split(list(examples) if isinstance(examples, tuple) else plain(examples), chunks)
     if whole.kind in (dict, frozendict) or whole == NUMBER:

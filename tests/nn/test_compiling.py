@@ -333,6 +333,11 @@ def test_random_models_losses_and_rules(in_model, in_loss, in_rule, stateful, ba
         assert bool(caught) == bool(stateful)
 
 
+def test_a_model_may_tell_integers_from_floats():
+    model = Net(lambda self, y, x: 0 * y + isinstance(x[0], int))
+    assert [nn.predict(model, [[x, x]]) for x in (1, 1.0)] == [[[1, 1]], [[0, 0]]]
+
+
 def test_a_shallow_copy_predicts_for_itself():
     model = Net(lambda self, y, x: self.scale + 0 * y, scale=1)
     nn.predict(model, XS)

@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,10 +16,11 @@ from tests.helpers import close
 XS = np.array([[1.0], [2.0]])
 
 
-def interrupted_at_each_entry(prepare):
+def interrupted_at_each_entry(prepare, but=()):
     """Raise `KeyboardInterrupt` at each function entry in turn, and yield it with what it hit.
 
     `prepare()` returns the call to make and a subject. Of a loop's rounds, only two are tried.
+    Files in the folders named by `but` are left to another test.
     """
 
     def attempt(hits):
@@ -47,6 +49,7 @@ def interrupted_at_each_entry(prepare):
         for place, total in attempt(None)[0].items()
         # Python drops what is raised while a generator is being closed, or in a finalizer.
         if not place[0].co_flags & inspect.CO_GENERATOR and is_ours(place[0])
+        if Path(place[0].co_filename).parent.name not in but
         for count in {1, total}
     ]
     assert len(places) > 20
@@ -90,7 +93,8 @@ def test_fit(kind, jit):
         losses += train(model, optimizer, 1, jit=False).loss
         trail.append(optimizer.checkpoint().columns)
 
-    for interrupt, (model, optimizer) in interrupted_at_each_entry(prepare):
+    but = ("native", "tracing", "core") if kind is Custom else ("tracing",)
+    for interrupt, (model, optimizer) in interrupted_at_each_entry(prepare, but):
         steps = optimizer.steps
         assert optimizer.checkpoint().columns == close(trail[steps])
         assert not any(p.has_grad for p in model.parameters())
@@ -111,7 +115,8 @@ def test_predict(compiled_before):
         model.b = Value(1)
         return lambda: nn.predict(model, XS), model
 
-    for _, model in interrupted_at_each_entry(prepare):
+    but = ("tracing",) if compiled_before else ("native",)
+    for _, model in interrupted_at_each_entry(prepare, but):
         assert nn.predict(model, XS).tolist() == [1.5, 2]
 
 

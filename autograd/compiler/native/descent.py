@@ -58,6 +58,7 @@ class Descent:
         self._tiles = tape.endings[2 : 2 + len(totals.tiles)]
         self._scatter = join(tape.endings[2 + len(totals.tiles) :])
         self._memory = self._rows = new_memory(0)
+        self._recipe: object = None
         self.loaded = False
         """Whether the memory holds whole weights, which an interrupted `load` does not leave."""
 
@@ -87,7 +88,12 @@ class Descent:
         self.loaded = False
         span, free = self._span, -(-self.tape.scalar_size // self._span)
         *self._changing, counts = [1, *range(free, free + len(columns))]
-        self._update = Update(rule, span, [0, *self._changing, counts], clip_norm)
+        recipe = rule.lines, rule.outputs, rule.checks, repr(rule.constants), clip_norm
+        if recipe != self._recipe or rule.leaves:  # most epochs bring the rule of the last
+            self._recipe = None
+            self._update = Update(rule, span, [0, *self._changing, counts], clip_norm)
+            self._recipe = recipe
+        self._update.tape.write_scalars(self._update.scalars)
         if len(self._memory) != self._update.tape.rows_size:
             self._memory = new_memory(self._update.tape.rows_size)
         self._columns = self._memory.reshape(-1, span)

@@ -139,11 +139,9 @@ class Reach:
         elif not self._can_afford(item, kind):
             self._too_large.append((item, name))
             self._sum_up(item, name)
-        elif _is_weights(item):
+        elif kind is list and all(map(_has_no_equals, kinds := {*map(type, item)})):
             self.snapshot.add(snapshot.themselves, item, name)
-        elif kind is list and all(map(_has_no_equals, {*map(type, item)})):
-            self.snapshot.add(snapshot.themselves, item, name)
-            self._follow_each(item, name)
+            self._follow_each(item if kinds != {Value} else (), name)
         else:
             self._visit_class_once(kind, name)
             if self._is_foreign(kind):
@@ -260,14 +258,10 @@ class Reach:
                 (self.names.load if is_users else self.follow)(item, variable)
 
 
-def _is_weights(item: Any) -> bool:
-    return type(item) is list and {*map(type, item)} == {Value}
-
-
 def _equals_only_itself(item: Any) -> bool:
     """Tell whether `==` is as good as `is`, as it is for all that a neuron holds."""
     if type(item) is list:  # a copy of it would do as well as the list itself
-        return len(item) < _ALLOWANCE and _is_weights(item)
+        return 0 < len(item) < _ALLOWANCE and all(map(_has_no_equals, {*map(type, item)}))
     return _has_no_equals(type(item))
 
 

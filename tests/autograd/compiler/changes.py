@@ -189,7 +189,12 @@ holder(
     lambda d: d.move_to_end("a"),
 )
 holder("moved item", lambda: [[2], [3]], lambda x: len(x[0]), lambda x: x[0].append(x[1].pop()))
-holder("equal list", lambda: [[2]], lambda x: x[0][0], lambda x: set_item(0)(x[0]))
+holder(
+    "equal list",
+    lambda: types.SimpleNamespace(k=[Value(2)]),
+    lambda x: x.k[-1],
+    lambda x: (setattr(x, "k", list(x.k)), x.k.append(Value(3))),
+)
 holder("sign of 0", lambda: [0.0], lambda x: np.copysign(1, x[0]), lambda x: x.insert(0, -x.pop()))
 holder("int to bool", lambda: [1], lambda x: len(str(x[0])), lambda x: x.insert(0, bool(x.pop())))
 holder("shape", lambda: np.arange(6).reshape(2, 3), lambda a: a[1, 0], lambda a: a.resize(3, 2))
