@@ -29,13 +29,13 @@ def grid(ax, array, title="", numbers=False, limit=None):
         ax.text(j, i, f"{x + 0:.3g}".replace("-", "−"), ha="center", va="center", color=ink)
 
 
-def grids(panels, cell=0.36):
+def grids(panels, cell=0.36, limit=None):
     """Paint arrays side by side, in cells of one size with their numbers. Return the axes."""
     heights, widths = np.transpose([np.shape(array) for array in panels.values()])
     size = cell * sum(widths) + 0.5 * len(panels), cell * max(heights) + 0.45
     axes = figure(len(panels), size=size, width_ratios=widths, gridspec_kw={"wspace": 0.1})
     for ax, (title, array) in zip(axes, panels.items(), strict=True):
-        grid(ax, array, title, numbers=True)
+        grid(ax, array, title, numbers=True, limit=limit)
     return axes
 
 

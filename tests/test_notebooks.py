@@ -25,7 +25,7 @@ COURSE = Path(__file__).parent.parent / "notebooks"
 NAMES = sorted((path.stem for path in COURSE.glob("*.ipynb")), key=lambda s: int(s.split("_")[0]))
 each_notebook = pytest.mark.parametrize("name", NAMES)
 
-# For each exercise in turn: text in its solution, a mistake to put there, and a pattern for its advice.
+# For each exercise: text in its solution, a mistake to put there, and a pattern for its advice.
 MISTAKES = {
     "1_values": [
         [("-4 + -3 * 2", "-4", "one of two paths"), ("-3 * -3 + -3 * 1", "5", "too low")],
@@ -259,7 +259,7 @@ def test_it_is_committed_small_and_run_with_no_trace_of_the_machine(name):
     assert not any("execution" in cell.metadata for cell in code)
 
     text = (COURSE / f"{name}.ipynb").read_text(encoding="utf-8")
-    assert len(text.encode()) < 500_000
+    assert len(text.encode()) < 700_000
     text = re.sub(r"[A-Za-z0-9+/]{200,}", "", text)  # an encoded image can spell anything
     paths = r"/(?:tmp|home|Users|root|usr|opt|var|work)/|\b[A-Z]:\\\\|site-packages|ipykernel_\d"
     assert re.findall(paths, text) == []

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from pypdf import PdfReader
 
 from autograd.command import main
 from tests.helpers import close, reference
@@ -189,6 +190,16 @@ def test_writes_each_format(run, name, signs):
     assert run("y = λ*λ", "λ=7", "-o", name)[0] == 0
     assert os.listdir() == [name]
     assert all(sign in Path(name).read_bytes() for sign in signs)
+
+
+def test_slides_have_a_page_for_each_step_and_the_picture_stays_one_page(run):
+    run("y = w*x", "w=2", "x=3", "--slides", "plain.pdf", "-o", "picture.pdf")
+    run("y = w*x", "w=2", "x=3", "--slides", "update.pdf", "--update", "w", "--lr", "0.125")
+    picture, plain, update = (
+        PdfReader(f"{name}.pdf").pages for name in ("picture", "plain", "update")
+    )
+    assert len(picture) == 1 and 3 < len(plain) < len(update)
+    assert "4.875" in update[-1].extract_text()  # (2 − 3/8)·3
 
 
 def test_can_draw_only_the_named_values(run):
