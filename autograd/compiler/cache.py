@@ -10,8 +10,8 @@ from autograd.compiler.layout import Floats, Layout
 from autograd.compiler.program import Program
 from autograd.compiler.tracing.lowering import lower
 from autograd.compiler.tracing.reach import Unwatched
-from autograd.compiler.tracing.recorder import Rules
 from autograd.compiler.tracing.recording import Recording
+from autograd.compiler.tracing.rules import Rules
 from autograd.compiler.tracing.slopes import Slopes
 from autograd.compiler.tracing.watch import Watch
 

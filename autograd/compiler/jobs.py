@@ -22,9 +22,10 @@ from autograd.compiler.native.runner import Runner
 from autograd.compiler.program import Program
 from autograd.compiler.tracing import Trace, trace
 from autograd.compiler.tracing.lowering import lower
-from autograd.compiler.tracing.recorder import Rules
+from autograd.compiler.tracing.rules import Rules
 from autograd.compiler.tracing.slopes import Slopes
 from autograd.compiler.tracing.watch import Watch
+from autograd.core.backward import topological_order
 from autograd.core.value import Value
 from autograd.nested import flatten
 
@@ -188,8 +189,8 @@ class Training(Job):
 
     @property
     def other_leaves(self) -> list[Value]:
-        """The Values that the loss reads, beside `params`."""
-        return list(self.compiled.program.leaves.values())[len(self.params) :]
+        """The Values that the loss reads beside `params`, and all that they were computed from."""
+        return topological_order(*list(self.compiled.program.leaves.values())[len(self.params) :])
 
     def reads(self, item: object, name: str) -> bool:
         """Tell whether the model or the loss may read this attribute."""
@@ -197,10 +198,11 @@ class Training(Job):
 
     def _build(self, found: Trace, watch: Watch) -> None:
         leaves = found.recording.leaves
-        if any(leaf.op for leaf in leaves.values()):
+        earlier = topological_order(*[leaf for leaf in leaves.values() if leaf.op])
+        if earlier and not set(earlier).isdisjoint(self.params):
             raise TraceError(
-                "it uses a Value that was computed outside it, and the gradient must flow on "
-                "through that. Compute it in forward, or detach() it"
+                "it uses a Value that was computed outside it from a weight, and the gradient "
+                "must flow on through that. Compute it in forward, or detach() it"
             )
 
         def derive(slopes: Slopes) -> None:

@@ -136,8 +136,8 @@ def partly(draw):
 
 STATEFUL = {
     "class attribute": (cooling, "changes `Cooling`"),
-    "count": (lambda: Net(counted, calls=0), "changes"),
-    "last input": (lambda: Net(kept), "changes"),
+    "count": (lambda: Net(counted, calls=0), "changes `Net.calls`"),
+    "last input": (lambda: Net(kept), "changes `Net.last_input`"),
     "deque": (lambda: Net(averaged, recent=collections.deque(maxlen=3)), "`recent`"),
     "array": (lambda: Net(running, mean=np.zeros(2)), "`mean`"),
     "Value": (lambda: Net(in_a_value, scale=Value(1)), "changes or branches"),
@@ -338,6 +338,13 @@ def test_a_model_may_tell_integers_from_floats():
     assert [nn.predict(model, [[x, x]]) for x in (1, 1.0)] == [[[1, 1]], [[0, 0]]]
 
 
+def test_data_that_a_model_only_keeps_is_not_watched():
+    model = Net(data=np.zeros(10**6), xs=pd.DataFrame(XS), history=iter([]))
+    nn.fit(model, XS, XS, epochs=1)
+    nn.predict(model, XS)
+    assert [job.watch.holds() for job in model._compiled._entries.values()] == [True, True]
+
+
 def test_a_shallow_copy_predicts_for_itself():
     model = Net(lambda self, y, x: self.scale + 0 * y, scale=1)
     nn.predict(model, XS)
@@ -378,6 +385,13 @@ def test_a_gradient_flows_through_a_value_that_was_computed_beforehand():
         return model
 
     assert_as_eager(make, "computed outside")
+
+
+@both
+def test_a_weight_that_was_scaled_as_it_was_made_is_named(jit):
+    model = Net(lambda self, y, x: y * self.gain, gain=0.1 * Value(3, "gain"))
+    with pytest.warns(UserWarning, match=r"does not list \(gain\)"):
+        nn.fit(model, XS, XS, jit=jit)
 
 
 @both

@@ -39,6 +39,7 @@ def test_a_step_that_overflows_changes_nothing():
     [
         (lambda w: nn.SGD([]), ValueError),
         (lambda w: nn.SGD([w], lr=-1), ValueError),
+        (lambda w: nn.SGD([w], nesterov=True), ValueError),
         (lambda w: nn.Adam([w], betas=(0.9, 1)), ValueError),
         (lambda w: nn.SGD([w * 2]), TypeError),
     ],

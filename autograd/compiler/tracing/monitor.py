@@ -6,7 +6,7 @@ from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any, Protocol
 
-from autograd.compiler.errors import is_ours, package_of
+from autograd.compiler.errors import is_ours
 
 _monitoring, _EVENTS = sys.monitoring, sys.monitoring.events
 
@@ -49,8 +49,9 @@ def is_listening() -> bool:
 
 
 def _is_engine(frame: FrameType) -> bool:
-    package = package_of(frame.f_globals.get("__name__"))
-    return package == "autograd" or package.startswith("namedtuple_")  # which only makes a tuple
+    """Tell code that reads nothing of the user's by name. That of `nn`'s layers does."""
+    module = f"{frame.f_globals.get('__name__')}."
+    return module.startswith(("autograd.", "nn.training.", "namedtuple_"))
 
 
 def _on_start(code: CodeType, offset: int) -> object:

@@ -25,7 +25,7 @@ from autograd.compiler.tracing import chance, snapshot
 from autograd.compiler.tracing.checksum import checksum, is_output
 from autograd.compiler.tracing.names import Names
 from autograd.compiler.tracing.origins import REACH_OUTSIDE, Origin, Origins, is_written_in_c
-from autograd.compiler.tracing.recorder import is_built_in
+from autograd.compiler.tracing.rules import is_built_in
 from autograd.core.marks import Part
 from autograd.core.op import Op
 from autograd.core.value import Value

@@ -8,7 +8,7 @@ from contextvars import copy_context
 from functools import lru_cache
 from typing import Any, NoReturn
 
-from autograd.compiler.errors import OpaqueOp, TraceError, is_ours, package_of, user_line
+from autograd.compiler.errors import TraceError, is_ours, user_line
 from autograd.compiler.tracing.recording import ONE, ZERO, Recording
 from autograd.core.backward import topological_order
 from autograd.core.choosing import Undecided
@@ -30,7 +30,6 @@ _CHOOSE = (
     "between results with where(a < b, p, q)."
 )
 _LOOK_UP = "Look things up with take(xs, i) in place of xs[i]. A count cannot be an argument."
-_ENGINE = ("autograd", "math", "_operator", "builtins", "functools")
 _given = Op("given", float, lambda y: ())  # so that an input that a model keeps is no parameter
 _arity = lru_cache(maxsize=512)(arity)
 
@@ -243,47 +242,3 @@ class Recorder:
             place = user_line(traceback.walk_stack(sys._getframe()))
             self._refusal = TraceError(f"{place} {action}. {advice}")
         raise self._refusal
-
-
-def is_built_in(op: Op) -> bool:
-    """Tell the engine's own operations, which read no settings, from a user's."""
-    modules = (getattr(f, "__module__", None) for f in (op.partials, op.forward))
-    return all(package_of(module) in _ENGINE for module in modules)
-
-
-class Rules:
-    """Recordings of an `Op`'s two functions, made once and repeated wherever it is used."""
-
-    def __init__(self, run: Callable[..., Any]) -> None:
-        self._run = run
-        self.of_user: dict[tuple[Op, str, int], Recording] = {}
-        """These may read settings, so they serve for one trace. The engine's serve for good."""
-
-    def get(self, op: Op, part: str, count: int) -> Recording:
-        """Record the "forward" or the "partials" of `op`, as a function of `count` numbers."""
-        if is_built_in(op):
-            return _built_in_rule(op, part, count)
-        if (key := (op, part, count)) not in self.of_user:
-            self.of_user[key] = self._run(_record_rule, *key)
-        return self.of_user[key]
-
-
-def _record_rule(op: Op, part: str, count: int) -> Recording:
-    recorder = Recorder()
-    xs = [recorder.input(math.nan) for _ in range(count)]  # a rule may not look at its numbers
-    try:
-        if part == "forward":
-            recorder.run(op.forward, *xs)
-        else:
-            recorder.run(op.slopes, xs[0], xs[1:])
-        if recorder.recording.leaves:
-            raise TypeError("it uses a Value that is not among its operands")
-    except Exception as error:
-        raise OpaqueOp(
-            f"the {part} function of {op} does not run on Values; write it in the engine's "
-            f"operations. It failed with: {error}"
-        ) from error
-    return recorder.recording
-
-
-_built_in_rule = lru_cache(maxsize=512)(_record_rule)

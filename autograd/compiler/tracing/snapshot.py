@@ -143,8 +143,16 @@ class Snapshot:
             ):
                 alone = _Group(group.read, [item], group.then[start:end])
                 if not copy_context().run(_unchanged, [alone]):
-                    return name
+                    is_attribute = group.read in (attributes, spaces)
+                    return _changed_attribute(item, alone.then) if is_attribute else name
         return None
+
+
+def _changed_attribute(item: Any, then: list[Any]) -> str:
+    old = then[0] if len(then) == 1 else dict(zip(then, then[len(then) // 2 :]))
+    new = vars(item)
+    keys = [k for k in old | new if not _same([old.get(k, ABSENT)], [new.get(k, ABSENT)])]
+    return ".".join([type(item).__name__, *map(str, keys[:1])])
 
 
 def _unchanged(groups: Any) -> bool:

@@ -19,7 +19,7 @@ from autograd.compiler.tracing.checksum import checksum
 from autograd.compiler.tracing.names import uses_of
 from autograd.compiler.tracing.origins import REACH_OUTSIDE, Origin
 from autograd.compiler.tracing.reach import Reach
-from autograd.compiler.tracing.recorder import is_built_in
+from autograd.compiler.tracing.rules import is_built_in
 from autograd.core.op import OPS
 
 _READ_BY_NAME = ("getattr", "vars", "__getattribute__", "__getstate__", "__reduce_ex__")
