@@ -97,7 +97,14 @@ class Condition(Traced, Undecided):
     __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
 
     def guard(self, branch: Callable[[], Any]) -> Any:
-        return _recorder().guarded(self, branch)
+        def attempt() -> Any:
+            try:
+                return branch()
+            except (*MATH_ERRORS, LookupError):  # on plain numbers, so wherever it is taken
+                _recorder().require(self * 0.0)
+                return math.nan
+
+        return _recorder().guarded(self, attempt)
 
     def require(self) -> bool:
         _recorder().require(self)

@@ -98,6 +98,13 @@ def test_a_failure_in_a_guarded_branch_that_is_taken_raises_even_if_it_is_not_us
         fast(-1)
 
 
+@pytest.mark.parametrize("first", [-1, 1])
+def test_a_guarded_branch_that_fails_on_plain_numbers_raises_only_where_it_is_taken(first):
+    fast = jit(lambda x: where(x > 0, lambda: math.log(0) * x, x))
+    for x in first, -first:
+        assert outcome(lambda: fast(x)) == (-1 if x < 0 else None)  # noqa: B023
+
+
 def test_take_by_data_has_eager_code_s_derivatives():
     def f(x, i, j):
         rows = [[x[0], x[1]], [x[1] * x[2], 2.0], [x[2].sqrt(), x[0]]]
