@@ -124,9 +124,10 @@ def _conv2d(x, w, b):
 
 def _confirm(f, *inputs, gradient):
     try:
-        gradcheck(f, *inputs, gradient=gradient)
+        report = gradcheck(f, *inputs, gradient=gradient)
     except GradientError as error:
         raise NotQuite(error) from None
+    require(report, report.reason)
 
 
 @exercise("4.1")
@@ -275,8 +276,8 @@ def gauss_newton(gauss_newton_step):
 
 @exercise("10.1")
 def the_gradient_of_a_table(table_gradient):
-    upstream = np.array([[1.0, 2], [10, 20], [100, 200]])
-    found = call("table_gradient", table_gradient, np.zeros((4, 2)), [3, 1, 3], upstream)
+    tokens, upstream = np.array([3, 1, 3]), np.array([[1.0, 2], [10, 20], [100, 200]])
+    found = call("table_gradient", table_gradient, np.zeros((4, 2)), tokens, upstream)
     mistakes = {"a token can come twice, so write +=.": [[0, 0], [10, 20], [0, 0], [100, 200]]}
     expect("table_gradient", found, [[0, 0], [10, 20], [0, 0], [101, 202]], mistakes)
 

@@ -25,6 +25,7 @@ _TOKEN = re.compile(
     | (?P<raised>   ⁻? (?:[{_DIGITS_RAISED}]+|[{_LETTERS_RAISED}]) )
     | (?P<other>    \.?(?:\*\*|//|[*/^])(?!=) | [-+*/<>=!~]= | <> | \\(?:cdot|times|[lgn]eq?)\b )
     | (?P<name>     \$?[A-Z]+\$\d+ | \$[A-Z]+\d+                          # a spreadsheet's cell
+                  | π(?=[A-Za-zα-ω])                                      # 2πr
                   | \\?{_LETTER} (?:{_LETTER}|[\u0300-\u036f'′’]|(?<=_)\{{\w+\}})* )
     | (?P<mark>     . )
     """,

@@ -75,6 +75,7 @@ def build(text):
         ("y = ln x² / ln 3", 2, 2 / 3 / math.log(3)),
         ("y = 3x² - 2x + 1", 22, 16),
         ("y = 2(x + 1)(x - 1) + ½x", 17.5, 12.5),
+        ("y = 2πx + πx²", 15 * math.pi, 8 * math.pi),
         ("y = w x + x²w; w = 2", 24, 14),
         ("y = x/(σ√(2π)); σ = 2", 1.5 / math.tau**0.5, 0.5 / math.tau**0.5),
         ("y = 2e⁻ˣ + xⁿ; n = 2", 2 * math.exp(-3) + 9, 6 - 2 * math.exp(-3)),
