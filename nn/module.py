@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from autograd import Value
 from autograd.core.leaves import clear_grads, read_data, write_data
-from autograd.core.marks import ParameterName, Part, call
+from autograd.core.marks import Part, call, name_parameters
 from nn.context import current_run
 from nn.search import Contents, Member, attributes, inside_helpers, search
 from nn.shapes import as_flat, as_lists, in_shape, show
@@ -21,9 +21,7 @@ class _Labelling(ABCMeta):
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         module = super().__call__(*args, **kwargs)
-        for name, parameter in module.named_parameters():
-            if not parameter.label or isinstance(parameter.label, ParameterName):
-                parameter.label = ParameterName(name)
+        name_parameters(module.named_parameters())
         for path, inner in reversed(module.named_modules()):
             inner._part.path = path
         return module

@@ -4,6 +4,7 @@ A mark holds names and numbers, never a Value, so it keeps no graph alive. While
 no call is recorded.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -36,10 +37,28 @@ class Part:
     """One of "module", "group", "unit", and "shares" for a unit that returns probabilities."""
 
 
+@dataclass(eq=False)
+class Weights:
+    """All the parameters of one model. Another model, even a copy, has its own."""
+
+    sizes: Counter[str]
+    """How many there are in each array, by its name."""
+
+
 class ParameterName(str):
     """A label that a module chose, and that an enclosing module may lengthen. A user's stays."""
 
-    __slots__ = ()
+    __slots__ = ("among",)
+    among: Weights
+
+
+def name_parameters(parameters: Sequence[tuple[str, Value]]) -> None:
+    """Label a model's parameters with these names, except those that the user has labelled."""
+    weights = Weights(Counter(name.rpartition("[")[0] for name, _ in parameters))
+    for name, parameter in parameters:
+        if not parameter.label or isinstance(parameter.label, ParameterName):
+            parameter.label = label = ParameterName(name)
+            label.among = weights
 
 
 class Call:

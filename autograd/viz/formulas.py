@@ -5,18 +5,39 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from autograd.core.backward import topological_order
-from autograd.core.edges import Step
-from autograd.core.notation import ATOM, BLACKBOARD, SUM, Term
+from autograd.core.choosing import where_op
+from autograd.core.edges import Step, slopes
+from autograd.core.notation import ATOM, BLACKBOARD, SUM, Term, atom
 from autograd.core.value import Scalar, Value
 from autograd.viz.text import brief
 
 MOST_EXPANDED = 12
 
+_BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_LOOSE = re.compile("[-−–+±*/^·×÷<=>≤≥ ]")
+_FIELD = re.compile(r"\{(\w+)\}")
 
-def formula(node: Value, spell: Callable[[Scalar], Term]) -> Term:
-    """Write the operation that made `node`, with each operand as `spell` gives it."""
+
+def formula[T](node: Value, operands: Sequence[T], spell: Callable[[T], Term]) -> Term:
+    """Write the operation that made `node`, with each of `operands` as `spell` gives it.
+
+    >>> from autograd import where
+    >>> formula(where(False, 1, Value(2.0)), "cpq", Term).text
+    'where(false, …, q)'
+    """
     assert node.op is not None
-    return BLACKBOARD.write(node.op, node.operands, spell)
+    if node.op is not where_op:
+        return BLACKBOARD.write(node.op, operands, spell)
+    # The graph holds only the branch that was taken, and of a comparison only its answer.
+    holds, is_answer = bool(node.numbers[0]), not isinstance(node.operands[0], Value)
+    condition = str(holds).lower() if is_answer else spell(operands[0]).text
+    branches = (spell(operands[1]).text, "…") if holds else ("…", spell(operands[2]).text)
+    return Term(f"where({condition}, {', '.join(branches)})")
+
+
+def as_term(name: str) -> Term:
+    """Make a term of a name. A label such as `a + b` does not hold together by itself."""
+    return Term(name, SUM if _LOOSE.search(_BRACKETED.sub("", name)) else ATOM)
 
 
 def in_symbols(node: Value, names: Mapping[Value, str], expand: Container[Value] = ()) -> str:
@@ -29,15 +50,11 @@ def in_symbols(node: Value, names: Mapping[Value, str], expand: Container[Value]
     """
 
     def spell(x: Scalar) -> Term:
-        return formula(x, spell) if isinstance(x, Value) and x in expand else _atom(x, names)
+        if isinstance(x, Value) and x in expand:
+            return formula(x, x.operands, spell)
+        return _atom(x, names)
 
-    return formula(node, spell)[0]
-
-
-def in_numbers(node: Value, values: Mapping[Value, float]) -> str:
-    """Write `node` in terms of its operands' numbers."""
-    written, _ = formula(node, lambda x: _atom(values[x] if isinstance(x, Value) else x, {}))
-    return written.replace("·", " × ")
+    return formula(node, node.operands, spell).text
 
 
 def rules(node: Value, names: Mapping[Value, str]) -> list[str]:
@@ -49,6 +66,8 @@ def rules(node: Value, names: Mapping[Value, str]) -> list[str]:
     ['out·(1 − out)']
     """
     assert node.op is not None
+    if node.op is where_op and not isinstance(node.operands[0], Value):
+        return list(map(brief, slopes(node)))
     if not node.op.formula:
         return _derived_rules(node, names)
     terms = [_atom(x, names).wrapped(ATOM) for x in node.operands]
@@ -57,7 +76,7 @@ def rules(node: Value, names: Mapping[Value, str]) -> list[str]:
     for i, term in enumerate(terms):
         fields["x"], fields["partner"] = term, terms[i - len(terms) // 2]
         template = node.op.formula[min(i, len(node.op.formula) - 1)]
-        found.append(re.sub(r"\{(\w+)\}", lambda field: fields.get(field[1], field[0]), template))
+        found.append(_FIELD.sub(lambda field: fields.get(field[1], field[0]), template))
     return found
 
 
@@ -75,8 +94,7 @@ def as_factor(written: str) -> str:
     >>> as_factor("1 − y²"), as_factor("y·(1 − y)"), as_factor("−3")
     ('(1 − y²)', 'y·(1 − y)', '(−3)')
     """
-    outside = re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", written)
-    return f"({written})" if re.search("^[-−]| [-−+] ", outside) else written
+    return f"({written})" if re.search("^[-−]| [-−+] ", _BRACKETED.sub("", written)) else written
 
 
 def _derived_rules(node: Value, names: Mapping[Value, str]) -> list[str]:
@@ -106,6 +124,4 @@ def _derived_rules(node: Value, names: Mapping[Value, str]) -> list[str]:
 
 
 def _atom(x: Scalar, names: Mapping[Value, str]) -> Term:
-    written = names[x] if isinstance(x, Value) else brief(x)
-    # A negative number, or a label such as "a + b", does not hold together by itself.
-    return Term(written, SUM if re.search(r"^−|[-+*/^·×]| − ", written) else ATOM)
+    return as_term(names[x]) if isinstance(x, Value) else atom(brief(x))

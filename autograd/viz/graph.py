@@ -1,6 +1,7 @@
 """What the pictures, the steps and the paths all need to know about a graph."""
 
 from functools import cached_property
+from math import isnan
 from typing import Any
 
 from autograd.core.backward import gradients, topological_order
@@ -76,10 +77,20 @@ class Graph:
         return {node: held[node] for node in self.nodes}
 
     @cached_property
-    def changed(self) -> list[Value]:
-        """The leaves whose `data` is no longer the number that the graph used."""
-        leaves = ((x, then) for x, then in self.values.items() if x.op is None)
-        return [x for x, then in leaves if x.data != then and (x.data == x.data or then == then)]
+    def changed(self) -> str:
+        """A warning, if some leaf's `data` is no longer a number that the graph used."""
+        now: dict[object, float] = {x: x.data for x in self.nodes if x.op is None}
+        found: dict[Any, None] = {
+            x: None
+            for node in self.nodes
+            for x, then in zip(node.operands, node.numbers)
+            if now.get(x, then) != then and not (isnan(then) and isnan(now.get(x, then)))
+        }
+        if not found:
+            return ""
+        first, others = text.shorten(self.names[next(iter(found))], 60), len(found) - 1
+        which = f"{first} and {text.counted(others, 'other')} have" if others else f"{first} has"
+        return f"{which} changed since this was computed. These are the old numbers."
 
     @cached_property
     def fault(self) -> tuple[Value, str] | None:

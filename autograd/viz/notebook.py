@@ -1,16 +1,14 @@
 """How a picture, a player or a plot appears in a notebook, and in what is exported from one.
 
 Each has a live form in HTML and a still one in PNG. The HTML travels inside a script, because
-Jupyter's export prefers `text/html` to any image and then prints it as source. An export, and a
-notebook that is not trusted, pass over the script and show the PNG.
+Jupyter's export prefers `text/html` to any image and then prints it as source. An export, a
+notebook that is not trusted, and other editors pass over the script and show the PNG.
 """
 
 import base64
 import json
 import math
-import os
 import re
-import sys
 from abc import ABC, abstractmethod
 from html import escape
 from typing import Any, NamedTuple
@@ -37,9 +35,7 @@ class View(NamedTuple):
     def bundle(self) -> Bundle:
         """Give the data and the metadata that `_repr_mimebundle_` returns."""
         data, metadata = {"text/plain": self.text}, {}
-        if self.html and _runs_no_scripts():
-            data["text/html"] = self.html
-        elif self.html:
+        if self.html:
             data["text/javascript"] = f"element.innerHTML = {json.dumps(self.html)};"
         if self.svg:
             width, height = _size(self.svg)
@@ -79,11 +75,6 @@ def image(svg: str, description: str) -> View:
         f'style="{style}" src="{address}"></div>'
     )
     return View(description, html, svg)
-
-
-def _runs_no_scripts() -> bool:
-    """Tell the editors that draw their own outputs, and do not take `text/javascript`."""
-    return "VSCODE_CWD" in os.environ or "google.colab" in sys.modules
 
 
 def _size(svg: str) -> tuple[float, float]:

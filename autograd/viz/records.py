@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from autograd.core.marks import Call, ParameterName, Part, Tables, array_of, made_in
+from autograd.core.marks import Call, ParameterName, Part, Tables, Weights, array_of, made_in
 from autograd.core.value import Value
 from autograd.nested import paths
 
@@ -152,6 +152,11 @@ def is_parameter(node: Value) -> bool:
     return isinstance(node.label, ParameterName)
 
 
+def model_of(node: Value) -> Weights | None:
+    """Find the weights among which a module named `node`, if one did."""
+    return node.label.among if isinstance(node.label, ParameterName) else None
+
+
 def owner(parameter: Value) -> str:
     """Give the path of the module that holds a parameter, such as `layers.0`."""
     return split_label(parameter.label)[0].rpartition(".")[0]
@@ -168,11 +173,11 @@ def split_label(label: str) -> tuple[str, Index]:
     return label, ()
 
 
-def _elements(users: Mapping[Value, Sequence[Value]]) -> dict[Value, Element]:
+def _elements(nodes: Iterable[Value]) -> dict[Value, Element]:
     """Read the labels that have an index, whether `named`, a module or the user wrote them."""
     found: dict[Value, Element] = {}
     seen: Counter[str] = Counter()
-    for node in users:
+    for node in nodes:
         if not node.label:
             continue
         label = str(node.label)
@@ -181,11 +186,8 @@ def _elements(users: Mapping[Value, Sequence[Value]]) -> dict[Value, Element]:
             copy: Hashable = array
         else:
             name, index = split_label(label)
-            if is_parameter(node):  # two layers that are in no model both have a `weight`
-                user = made_in(users[node][0]) if users[node] else None
-                copy = user.part if user and not user.part.path and "." not in name else None
-            else:
-                copy = seen[label] = seen[label] + 1
+            seen[label] += 1
+            copy = model_of(node) or seen[label]
         if index:
             found[node] = Element(name, index, copy)
     return found

@@ -33,7 +33,8 @@ def brief(x: float, digits: int = 4) -> str:
     """
     if 10**digits <= abs(x) < 1e6:
         digits = len(str(round(abs(x))))
-    return re.sub(r"e\+?(-?)0*", r"e\1", number(x, digits)).replace("-", "−")
+    written, _, exponent = number(x, digits).partition("e")
+    return (f"{written}e{int(exponent)}" if exponent else written).replace("-", "−")
 
 
 def printable(label: object) -> str:
@@ -49,6 +50,11 @@ def shorten(text: str, most: int) -> str:
 def counted(n: int, noun: str) -> str:
     """Write `1 step` or `1,200 steps`."""
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def listed(*words: str) -> str:
+    """Join with commas those `words` that are not empty."""
+    return ", ".join(filter(None, words))
 
 
 def layer_name(path: str) -> str:

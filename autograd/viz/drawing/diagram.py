@@ -12,7 +12,6 @@ from autograd.viz.drawing.markup import blank_picture, caption, legend, words
 from autograd.viz.folding.boxes import Box, Frame
 from autograd.viz.folding.cards import LONGEST_TITLE, cards, note
 from autograd.viz.folding.levels import Folding, Link
-from autograd.viz.graph import Graph
 from autograd.viz.palette import LIGHT
 from autograd.viz.picture import Picture
 from autograd.viz.text import brief, counted, printable, shorten
@@ -35,7 +34,7 @@ def diagram(
     picture = blank_picture(description, **routing.spacing(folding, with_slopes))
     picture.node_attr.update(margin="0.07,0.05", fillcolor=LIGHT["card"])
 
-    painter, faces = Painter(graph.values, grads, color), cards(folding)
+    painter, faces = Painter(graph.values, grads, color, routing.is_long(folding)), cards(folding)
     faulty = folding.box_of[graph.fault[0]] if graph.fault else None
     ids = {box: str(i) for i, box in enumerate(folding.boxes)}
     for box, card in faces.items():
@@ -45,7 +44,7 @@ def diagram(
         picture.node(ids[box], f"<{painter.face(box, card)}>", **style)
     _add_frames(picture, folding, ids)
 
-    arrows = routing.arrows(folding)
+    arrows = routing.arrows(folding, with_slopes)
     if captioned and not with_slopes:
         routing.join_at_frames(folding, arrows)
         cuts = routing.cuts(folding, arrows)
@@ -59,7 +58,7 @@ def diagram(
             picture.edge(tails[link[0]], ids[link[1]], label, id=f"link{i}", **arrows[link])
 
     if captioned:
-        warnings = [graph.fault and _fault_message(graph), changed_message(graph)]
+        warnings = [graph.fault and f"Not finite: {shorten(graph.fault[1], 120)}", graph.changed]
         remarks = [note(folding, faces.values(), with_grads=bool(grads))]
         if len(arrows) < len(folding.links):
             remarks.append("An arrow that ends at a frame feeds several boxes in it.")
@@ -70,21 +69,6 @@ def diagram(
         lines += [words(text, 11, "muted") for text in remarks if text]
         caption(picture, [*lines, *map(legend, sorted(painter.used))])
     return picture
-
-
-def _fault_message(graph: Graph) -> str:
-    """Say which node is at fault."""
-    assert graph.fault is not None
-    return f"Not finite: {shorten(graph.fault[1], 120)}"
-
-
-def changed_message(graph: Graph) -> str:
-    """Say which leaves have been set since the graph was computed. Empty if none has."""
-    if not graph.changed:
-        return ""
-    first, others = shorten(graph.names[graph.changed[0]], LONGEST_TITLE), len(graph.changed) - 1
-    which = f"{first} and {counted(others, 'other')} have" if others else f"{first} has"
-    return f"{which} changed since this was computed. These are the old numbers."
 
 
 def _add_frames(picture: Picture, folding: Folding, ids: Mapping[Box, str]) -> None:

@@ -1,6 +1,7 @@
 """The face of a box in Graphviz's markup: its title, grid and numbers, with their shades."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from autograd.core.value import Value
 from autograd.viz.drawing.markup import cell, table, words
@@ -11,16 +12,16 @@ from autograd.viz.palette import common_shade, heat, largest, shade
 from autograd.viz.text import brief
 
 # In points. A grid with many columns gets smaller tiles.
-CELL_WIDTH, LINE, LARGEST_TILE, WIDEST_TILES = 60, 10, 11, 140
+CELL_WIDTH, LINE, LARGEST_TILE, WIDEST_TILES, WIDEST_IN_LONG_PICTURE = 60, 10, 11, 140, 80
 
 
 class Painter:
     """Makes the faces of one picture, and remembers which scales of colour it has used."""
 
     def __init__(
-        self, values: Mapping[Value, float], grads: Mapping[Value, float], color: str
+        self, values: Mapping[Value, float], grads: Mapping[Value, float], color: str, is_long: bool
     ) -> None:
-        self.values, self.grads, self.color = values, grads, color
+        self.values, self.grads, self.color, self.is_long = values, grads, color, is_long
         self.steepest = largest(grads.values())
         self.largest = largest(values.values())
         self.used: set[str] = set()
@@ -50,14 +51,14 @@ class Painter:
                 _cells(grids.Layout(card.grid, card.rows, card.columns), fill, numbers, size)
             )
         elif card.grid:
-            parts.append(_tiles(card.grid, fill))
+            parts.append(self._tiles(card.grid, fill))
         rows = [[cell(part, colspan=2)] for part in [*parts, *self._tables(card.tables)]]
         if not card.numbered:
             alone = self.color == "value" and len(values) == 1
-            rows.append(_row("value", values, fill(box.shown[0]) if alone else ""))
+            rows.append(self._row("value", values, fill(box.shown[0]) if alone else ""))
             if grads:
                 rows.append(
-                    _row("grad", grads, "" if self.color == "value" else self._shade(grads))
+                    self._row("grad", grads, "" if self.color == "value" else self._shade(grads))
                 )
         return table(rows, padding=2)
 
@@ -74,24 +75,23 @@ class Painter:
         if not tables:
             return []
         *_, last = tables  # a gradient, and shaded as one
-        places = [(i, j) for i, row in enumerate(tables[last]) for j in range(len(row))]
+        width = max(map(len, tables[last]))
 
         def fill(name: str, x: float) -> str:
             return shade(x, 1.0) if name == last else self._heat(x, 1.0)
 
+        def heat_map(name: str) -> str:
+            grid = [[*row, *[None] * (width - len(row))] for row in tables[name]]
+            return self._tiles(grid, partial(fill, name))
+
         if len(tables[last]) > 1:
-            grid = grids.by_index({place: place for place in places}).grid
-            maps = [
-                table([
-                    [cell(words(name, 10, "muted"))],
-                    [cell(_tiles(grid, lambda at, n=name: fill(n, tables[n][at[0]][at[1]])))],  # type: ignore[misc]
-                ])
-                for name in dict.fromkeys([next(iter(tables)), last])
-                if grid
-            ]  # fmt: skip
-            return [table([map(cell, maps)])] if maps else []
+            if not grids.fits(len(tables[last]), width):
+                return []
+            names = dict.fromkeys([next(iter(tables)), last])
+            headings = [cell(words(name, 10, "muted")) for name in names]
+            return [table([headings, [cell(heat_map(name)) for name in names]], spacing=3)]
         # Of many classes, show those where the last table is largest.
-        ranked = sorted(range(len(places)), key=lambda j: -abs(tables[last][0][j]))
+        ranked = sorted(range(width), key=lambda j: -abs(tables[last][0][j]))
         classes = sorted(ranked[: grids.LONGEST_COLUMN])
         layout = grids.Layout[tuple[str, float]](
             [[(name, rows[0][j]) for name, rows in tables.items()] for j in classes],
@@ -104,10 +104,22 @@ class Painter:
             )
         ]
 
+    def _row(self, name: str, numbers: Sequence[float], fill: str) -> list[str]:
+        size = 10 if self.is_long and len(numbers) > 1 else 12
+        figure = cell(words(span(numbers), size), fill, align="right", width=52)
+        return [cell(words(name, 9, "muted"), align="left", width=26 if size < 12 else 30), figure]
 
-def _row(name: str, numbers: Sequence[float], fill: str) -> list[str]:
-    figure = cell(words(span(numbers)), fill, align="right", width=52)
-    return [cell(words(name, 9, "muted"), align="left", width=30), figure]
+    def _tiles[T](self, grid: list[list[T | None]], fill: Callable[[T], str]) -> str:
+        """Draw a grid with a colour for each cell."""
+        widest, smallest = (WIDEST_IN_LONG_PICTURE, 2) if self.is_long else (WIDEST_TILES, 3)
+        side = max(smallest, min(LARGEST_TILE, widest // max(len(grid), len(grid[0]))))
+        gap = int(side > 6)
+        size = side - gap
+        rows = [
+            [cell("", "" if x is None else fill(x), width=size, height=size) for x in row]
+            for row in grid
+        ]
+        return table(rows, gap, 0, (len(grid[0]) * side + gap, len(grid) * side + gap))
 
 
 def _cells[T](
@@ -136,15 +148,3 @@ def _cells[T](
 def _centred(inner: str) -> str:
     """Keep a table from stretching to the width of a long title."""
     return table([[cell(), cell(inner), cell()]], padding=0)
-
-
-def _tiles[T](grid: list[list[T | None]], fill: Callable[[T], str]) -> str:
-    """Draw a grid with a colour for each cell."""
-    side = max(3, min(LARGEST_TILE, WIDEST_TILES // max(len(grid), len(grid[0]))))
-    gap = int(side > 6)
-    size = side - gap
-    rows = [
-        [cell("", "" if x is None else fill(x), width=size, height=size) for x in row]
-        for row in grid
-    ]
-    return table(rows, gap, 0, (len(grid[0]) * side + gap, len(grid) * side + gap))

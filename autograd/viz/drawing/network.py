@@ -67,25 +67,54 @@ def network(model: Any, level: str | None) -> Picture:
 
 
 def _wiring(module: Any) -> str | None:
-    return getattr(module.forward, "wiring", None)
+    return getattr(module.forward, "wiring", None) if _is_module(module) else None
+
+
+def _is_module(layer: Any) -> bool:
+    return hasattr(layer, "named_modules")
+
+
+def _function_name(f: Any) -> str:
+    return printable(getattr(f, "name", None) or getattr(f, "__name__", type(f).__name__))
 
 
 def _is_dense(module: Any) -> bool:
     return _wiring(module) == "dense"
 
 
+def _with_functions(model: Any) -> list[tuple[str, Any]]:
+    """List the modules with their paths, and in its turn each plain function in a series."""
+    found: list[tuple[str, Any]] = model.named_modules()
+    for path, module in list(found):
+        layers = module.layers if _wiring(module) == "series" else []
+        if all(map(_is_module, layers)):
+            continue
+        start, i = path and f"{path}.", found.index((path, module)) + 1
+        for layer in layers:
+            if not _is_module(layer):
+                found.insert(i, (start, layer))
+                i += 1
+            elif i < len(found) and found[i][1] is layer:
+                within, i = f"{found[i][0]}.", i + 1
+                while i < len(found) and found[i][0].startswith(within):
+                    i += 1
+    return found
+
+
 def _innermost(model: Any) -> Iterator[tuple[str, Any, bool]]:
     """Yield each layer with its path, and whether it is unknown that the one before feeds it."""
     above: list[tuple[str, Any]] = []  # each enclosing module, after the start of its paths
     joined, is_first = True, True
-    for path, module in model.named_modules():
+    for path, module in _with_functions(model):
         while above and not path.startswith(above[-1][0]):
-            joined &= bool(_wiring(left := above.pop()[1])) or not left.children()
+            joined &= bool(_wiring(above.pop()[1]))
         if any(_is_dense(outer) for _, outer in above):
             continue  # a layer's activation
         joined &= not above or bool(_wiring(above[-1][1]))
-        above.append((path and f"{path}.", module))
-        if _is_dense(module) or not module.children():
+        holds = _is_module(module) and (_wiring(module) == "series" or module.children())
+        if holds:
+            above.append((path and f"{path}.", module))
+        if _is_dense(module) or not holds:
             yield path, module, not (joined or is_first)
             joined, is_first = True, False
 
@@ -93,13 +122,15 @@ def _innermost(model: Any) -> Iterator[tuple[str, Any, bool]]:
 def _stages(modules: list[tuple[str, Any, bool]], unfold: bool) -> list[_Stage]:
     stages: list[_Stage] = []
     for path, module, apart in modules:
+        if not _is_module(module):
+            stages.append(_Stage(shorten(_function_name(module), 40), [], apart=apart))
+            continue
         state, kind = module.state_dict(), printable(type(module).__name__)
         name = shorten(layer_name(printable(path)), 40)
         if unfold and _is_dense(module):
             stages.append(_Stage(name or kind, [], state["weight"], state.get("bias", []), apart))
-            if (f := module.activation) is not None:
-                called = getattr(f, "name", None) or getattr(f, "__name__", type(f).__name__)
-                stages[-1].details.append(printable(called))
+            if module.activation is not None:
+                stages[-1].details.append(_function_name(module.activation))
         elif stages and stages[-1].weights and _wiring(module) == "elementwise" and not apart:
             stages[-1].details.append(kind)  # an activation, as a module of its own
         else:

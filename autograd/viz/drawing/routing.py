@@ -15,12 +15,20 @@ WIDEST_BAND = 9  # columns; a picture that is much longer, and thin, is wrapped
 type Style = dict[str, str]
 
 
+def is_long(folding: Folding) -> bool:
+    """Tell whether the picture has more columns than a page has room for."""
+    return max(folding.columns.values()) + 1 > WIDEST_BAND
+
+
 def spacing(folding: Folding, with_slopes: bool) -> Style:
     """Choose the attributes of the whole graph."""
-    gap = 0.2 if with_slopes else min(0.35 + 0.02 * folding.extra_links, 1.0)
+    # Numbers on the arrows take a column of their own.
+    gap = min((0.2 if with_slopes else 0.35) + 0.02 * folding.extra_links, 1.0)
     style = {"rankdir": "LR", "nodesep": "0.18", "ranksep": f"{gap:.2f}"}
     if folding.frames:
         style |= {"compound": "true", "newrank": "true", "ranksep": "0.45"}
+    if is_long(folding) and folding.level in ("layer", "group"):
+        style |= {"ranksep": "0.2", "nodesep": "0.12"}
     if folding.length > LONGEST_CURVED:
         # Routing curves and untangling a dense graph would take most of the time, and gain little.
         style |= {"splines": "line", "outputorder": "edgesfirst", "mclimit": "0.1", "nslimit": "2"}
@@ -29,14 +37,15 @@ def spacing(folding: Folding, with_slopes: bool) -> Style:
     return style
 
 
-def arrows(folding: Folding) -> dict[Link, Style]:
+def arrows(folding: Folding, with_slopes: bool) -> dict[Link, Style]:
     """Give each link the attributes of its arrow."""
     parallel = Counter(link[:2] for link in folding.links)
     common = {"headport": "w", "arrowsize": "0.4"} if _is_layered(folding) else {}
     found = {link: dict(common) for link in folding.links}
     for (source, target, _), style in found.items():
         # Arrows leave from the right, except that twins, as in x * x, must not hide each other.
-        if parallel[source, target] == 1 and not parallel[target, source]:
+        # Arrows with numbers on them must not run together either.
+        if parallel[source, target] == 1 and not (parallel[target, source] or with_slopes):
             style["tailport"] = "e"
         if folding.graph.records.calls and not is_parameter(source.shown[0]):
             style["weight"] = "20" if source.shown[0].op else "4"  # keep the data's way straight

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from autograd.core.value import Value
+from autograd.nested import flatten
 from autograd.viz.explaining.factors import held_fixed
 from autograd.viz.graph import Graph
 from autograd.viz.text import counted, number
@@ -45,7 +46,7 @@ def as_text(found: Explanation) -> str:
         lines.append(f"{title + ':':<8} {symbols}" + (f"   ({note})" if note else ""))
         lines.append(f"{'':<8} = {numbers}")
     lines += [f"{'rest:':<8} {_rest(found)} = {number(found.rest)}"] if _rest(found) else []
-    parts = [f"{headline}, {_reason(found)}", "\n".join(lines), conclusion]
+    parts = [f"{headline}, {_reason(found)}", "\n".join(lines), conclusion, found._graph.changed]
     return "\n\n".join(filter(None, parts))
 
 
@@ -61,6 +62,7 @@ def as_latex(found: Explanation) -> str:
         rest = rf"{_latex_text(_rest(found))} = {_latex_number(found.rest)}"
         lines.append(rf"\text{{rest:}} \quad & {rest}")
     lines += [f"& {conclusion}"] if conclusion else []
+    lines += [f"& {_latex_text(changed)}"] if (changed := found._graph.changed) else []
     return "\n".join([r"\begin{aligned}", " \\\\[2ex]\n".join(lines), r"\end{aligned}"])
 
 
@@ -103,10 +105,12 @@ def _noted(graph: Graph, result: Value, operand: Value) -> str:
         return ""
     if call.part.role == "shares":
         return f"{graph.names[result]} = {number(graph.values[result])}"
-    tables = graph.records.tables(call)
-    row, column = (0, *index)[-2:]
-    found = tables[row].items() if row < len(tables) else ()
-    return ", ".join(f"{name} = {number(numbers[column])}" for name, numbers in found)
+    tables, (row, column) = graph.records.tables(call), (0, *index)[-2:]
+    # An input that stands in several places has no one set of numbers.
+    if row >= len(tables) or not tables[row] or flatten(call.given).count(id(operand)) > 1:
+        return ""
+    noted = ", ".join(f"{name} = {number(xs[column])}" for name, xs in tables[row].items())
+    return noted if len(tables) == 1 else f"in one of {len(tables):,} rows, {noted}"
 
 
 def _reason(found: Explanation) -> str:
@@ -136,6 +140,12 @@ _LATEX_SIGNS = {"\\": r"{\backslash}", "^": r"\text{ˆ}", "~": r"{\sim}"}
 _LATEX_SIGNS |= {sign: "\\" + sign for sign in "{}_$%&#"} | {sign: f"{{{sign}}}" for sign in "<>|"}
 # pdfLaTeX has no letters for these, but it has commands.
 _LATEX_SIGNS |= {"−": "{-}", "…": r"{\ldots}", "∂": r"{\partial}", "∇": r"{\nabla}"}
+_LATEX_SIGNS |= {"′": "{}'", "ℓ": r"{\ell}", "ϵ": r"{\epsilon}", "ϕ": r"{\phi}"}
+_LATEX_SIGNS |= {
+    sign: f"{{}}{place}{{{unicodedata.normalize('NFKC', sign)}}}"
+    for place, signs in [("_", "₀₁₂₃₄₅₆₇₈₉ᵢⱼₖₙₜ"), ("^", "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾ⁱⁿᵀ")]
+    for sign in signs
+}
 _LATEX_SIGNS |= {
     letter: f"{{\\{name if letter.islower() else name.title()}}}"
     for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"

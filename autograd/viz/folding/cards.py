@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from autograd.core.op import OPS
@@ -14,8 +14,8 @@ from autograd.viz.folding.levels import Folding
 from autograd.viz.folding.neurons import ACTIVATIONS
 from autograd.viz.formulas import MOST_EXPANDED, in_symbols
 from autograd.viz.graph import Graph
-from autograd.viz.records import is_parameter, owner
-from autograd.viz.text import brief, counted, layer_name, printable, shorten
+from autograd.viz.records import is_parameter, model_of, owner, split_label
+from autograd.viz.text import brief, counted, layer_name, listed, printable, shorten
 
 LONGEST_TITLE, LONGEST_FORMULA = 60, 28
 MOST_NUMBERED = 6  # cells with numbers, along one side of a matrix
@@ -48,9 +48,12 @@ def cards(folding: Folding) -> dict[Box, Card]:
     last = {folding.box_of[root] for root in graph.roots}
     last |= {a for a, b, _ in folding.links if b in last and len(b.shown) == 1 and a.shown[0].op}
 
+    titles = _titles(folding)
+
     def card(box: Box) -> Card:
         grid, rows, columns = layouts[box]
-        title, detail = (shorten(printable(text), LONGEST_TITLE) for text in _texts(box, folding))
+        texts = titles[box], _detail(box, folding, titles)
+        title, detail = (shorten(printable(text), LONGEST_TITLE) for text in texts)
         is_heat_map = any(call.part.role == "shares" for call in box.calls[:1])
         matters = box in last or is_heat_map or len(box.shown) <= ALWAYS_NUMBERED
         numbered = box in small and (matters or not is_overview)
@@ -119,38 +122,50 @@ def _in_order(nodes: list[Value]) -> list[Value]:
 
 
 def _tables(box: Box, graph: Graph) -> dict[str, list[Sequence[float]]]:
-    tables: dict[str, list[Sequence[float]]] = defaultdict(list)
-    for call in box.calls:
-        for noted in graph.records.tables(call):
-            for name, row in noted.items():
-                tables[name].append(row)
-    return dict(tables)
+    notes = [noted for call in box.calls for noted in graph.records.tables(call)]
+    names = dict.fromkeys(name for noted in notes for name in noted)
+    return {name: [noted.get(name, ()) for noted in notes] for name in names}
 
 
-def _texts(box: Box, folding: Folding) -> tuple[str, str]:
-    """Give the title and the line under it."""
-    graph = folding.graph
-    if len(box.shown) == 1:
-        return _title(box, graph), box.maker or ("" if box.calls else _operation(box, graph))
+def _titles(folding: Folding) -> dict[Box, str]:
+    """Name the boxes. Those that go by one operation are numbered: add, add#2, add#3."""
+    titles, uses = dict[Box, str](), Counter[str]()
+    for box in folding.boxes:
+        title = titles[box] = _title(box, folding.graph)
+        if not box.title and title == _made_by(box):
+            uses[title] += 1
+            titles[box] += f"#{uses[title]}" * (uses[title] > 1)
+    return titles
+
+
+def _size(box: Box) -> str:
+    """Give the shape of an array. Of a table of weights, a graph may hold only some rows."""
+    count, weights = len(box.shown), model_of(box.shown[0])
+    if weights and count < (whole := weights.sizes[split_label(box.shown[0].label)[0]]):
+        return f"{count:,} of {counted(whole, 'value')}"
     sizes = grids.shape(list(box.index.values())) if _is_indexed(box) else ()
-    size = "×".join(map(str, sizes)) if len(sizes) > 1 else counted(len(box.shown), "value")
+    return "×".join(map(str, sizes)) if len(sizes) > 1 else counted(count, "value")
+
+
+def _detail(box: Box, folding: Folding, titles: Mapping[Box, str]) -> str:
+    """Give the line under the title."""
+    if len(box.shown) == 1:
+        return box.maker or ("" if box.calls else _operation(box, folding.graph))
     if is_parameter(box.shown[0]) and box.maker:  # several arrays side by side
-        return box.title, box.maker
-    title, made = _title(box, graph), _made_by(box)
+        return box.maker
+    title, made, size = titles[box].partition("#")[0], _made_by(box), _size(box)
     if box.calls:  # a layer's kind says all but its activation
         is_news = box.shown[0].op in ACTIVATIONS and made not in f"{title} {box.maker}".lower()
-        return title, ", ".join(filter(None, [box.maker, made * is_news, size]))
-    formula = _elementwise(box, folding) or made * (made != title)
-    return title, ", ".join(filter(None, [formula, box.maker, size]))
+        return listed(box.maker, made * is_news, size)
+    return listed(_elementwise(box, folding, titles) or made * (made != title), box.maker, size)
 
 
-def _elementwise(box: Box, folding: Folding) -> str:
+def _elementwise(box: Box, folding: Folding, titles: Mapping[Box, str]) -> str:
     """Write the formula that gives each shown value from the same place in other boxes, if any."""
     graph, inner = folding.graph, set(box.hidden)
     if not (box.shown[0].op and _is_indexed(box)) or len(inner) > MOST_EXPANDED * len(box.shown):
         return ""
-    titles: dict[Box, str] = {}
-    found = set()
+    found, sources = set(), dict[str, Box]()
     for node in box.shown:
         names, waiting = {}, [node]
         for part in waiting:
@@ -158,12 +173,13 @@ def _elementwise(box: Box, folding: Folding) -> str:
                 source = folding.box_of[x]
                 if x in inner and x.op:
                     waiting.append(x)
-                elif source is box:
-                    return ""
-                elif len(source.shown) == 1 or source.index.get(x) == box.index[node]:
-                    names[x] = titles.get(source) or titles.setdefault(
-                        source, _title(source, graph)
-                    )
+                elif source is not box and (
+                    source.shown[-1] is x is source.shown[0]
+                    or source.index.get(x) == box.index[node]
+                ):
+                    name = names[x] = "old " * (titles[source] == titles[box]) + titles[source]
+                    if sources.setdefault(name, source) is not source:
+                        return ""  # Linear − Linear would read as 0
                 else:
                     return ""
             if len(waiting) > MOST_EXPANDED:

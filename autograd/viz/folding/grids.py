@@ -26,6 +26,11 @@ def shape(indices: Sequence[Index]) -> Index:
     return tuple(len(set(axis)) for axis in zip(*indices)) if is_alike else ()
 
 
+def fits(rows: int, columns: int) -> bool:
+    """Tell whether a grid of this size is small enough to draw."""
+    return rows * columns <= MOST_CELLS and max(rows, columns) <= LONGEST_SIDE
+
+
 def by_index[T](places: Mapping[T, Index]) -> Layout[T]:
     """Put each thing at its index. Further axes become planes that lie side by side.
 

@@ -9,6 +9,7 @@ from autograd.viz.folding.boxes import Box, Frame
 from autograd.viz.folding.stages import Stage, depths, stages
 from autograd.viz.graph import Graph
 from autograd.viz.records import Index, part_name
+from autograd.viz.text import listed
 
 
 class Placement:
@@ -20,11 +21,11 @@ class Placement:
         crossing = set(records.arguments).union(*records.results.values())
         self.depth = depths(graph, lambda node: node.label or node in crossing)
         self.stages = stages(graph, self.depth, closed)
-        drawn = {
+        self._drawn = {
             call: next(filter(self.stages.__contains__, records.around(call)))
             for call in records.calls
         }
-        self.home = {node: drawn[call] for node, call in records.call.items()}
+        self.home = {node: self._drawn[call] for node, call in records.call.items()}
         """For each node that a call made, the innermost call that has a stage."""
         self.boxes: dict[Hashable, Box] = {}
         self.box_of: dict[Value, Box] = {}
@@ -41,10 +42,10 @@ class Placement:
 
     def argument(self, node: Value) -> tuple[Stage, Index] | None:
         """Find the stage that was given `node`, and the node's place in all that it was given."""
-        call, index = self.records.arguments.get(node, (None, ()))
-        if call not in self.stages:
+        if node not in self.records.arguments:
             return None
-        stage = self.stages[call]
+        taker, index = self.records.arguments[node]
+        stage = self.stages[call := self._drawn[taker]]
         return stage, stage.rows[call] + index
 
     def show(self, key: Hashable, stage: Stage | None, node: Value, index: Index | None) -> Box:
@@ -77,11 +78,11 @@ class Placement:
             if counts[stage] == 1 and stage in direct:
                 box = direct[stage]
                 maker = kind if box.title == name else name
-                box.maker = _listed(maker * (maker != box.title), stage.when or box.maker)
+                box.maker = listed(maker * (maker != box.title), stage.when or box.maker)
                 box.calls = stage.run.members
             elif not is_whole_model:
                 frames[stage] = Frame(
-                    _listed(name, kind * (kind != name), stage.when), frames[stage]
+                    listed(name, kind * (kind != name), stage.when), frames[stage]
                 )
         for box, within in self.stage_of.items():
             box.frame = frames[within]
@@ -93,7 +94,3 @@ class Placement:
 def is_model(call: Call) -> bool:
     """Tell a call of a whole model from that of a part of one."""
     return call.outer is None and call.part.role == "module" and not call.part.path
-
-
-def _listed(*words: str) -> str:
-    return ", ".join(filter(None, words))

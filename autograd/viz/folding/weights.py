@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from autograd.core.op import OPS
 from autograd.core.value import Value
 from autograd.viz.folding.placement import Placement
-from autograd.viz.records import Element, is_parameter, owner, part_name
+from autograd.viz.records import is_parameter, model_of, owner, part_name, split_label
 
 MOST_ARRAYS_OF_WEIGHTS = 8
 
@@ -17,8 +17,7 @@ def add_parameters(placed: Placement) -> None:
     modules: dict[Hashable, dict[str, list[Value]]] = defaultdict(lambda: defaultdict(list))
     for leaf in graph.nodes:
         if leaf not in placed.box_of and is_parameter(leaf):
-            name, _, copy = elements.get(leaf) or Element(leaf.label, ())
-            modules[name.rpartition(".")[0], copy][name].append(leaf)
+            modules[owner(leaf), model_of(leaf)][split_label(leaf.label)[0]].append(leaf)
     crowded = sum(map(len, modules.values())) > MOST_ARRAYS_OF_WEIGHTS
     for module, arrays in modules.items():
         leaves = [leaf for array in arrays.values() for leaf in array]

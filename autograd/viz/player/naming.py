@@ -4,15 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from autograd.core.notation import ATOM, BLACKBOARD, Term, atom
+from autograd.core.notation import ATOM, Term, atom
 from autograd.core.value import Scalar, Value
 from autograd.viz.folding.boxes import Box
-from autograd.viz.folding.cards import Card
+from autograd.viz.folding.cards import LONGEST_FORMULA, LONGEST_TITLE, Card
 from autograd.viz.folding.levels import Folding
+from autograd.viz.formulas import as_term, formula
 from autograd.viz.player.figures import EXACT, SHORT, Figure, digits_of
 from autograd.viz.text import shorten
-
-LONGEST_NAME, LONGEST_FORMULA = 60, 28
 
 
 class Naming:
@@ -27,12 +26,12 @@ class Naming:
         self.formulas: dict[Value, str] = {}
         """Each operation in terms of its operands' names."""
 
-        graph, places = folding.graph, Counter[str]()
+        graph, self._uses = folding.graph, Counter[str]()
         for box in folding.boxes:
             self._name_shown(box)
         for node in graph.nodes:
             if node.op:
-                written = BLACKBOARD.write(node.op, node.operands, self._spell)
+                written = formula(node, node.operands, self._spell)
                 self.formulas[node] = written.text
             if node in self._terms:
                 continue
@@ -42,12 +41,9 @@ class Naming:
                 self._terms[node] = written
             else:
                 place = f"{_kind(node)} in {self._terms[self.faces[node]].text}"
-                places[place] += 1
                 self._by_place.add(node)
-                self._terms[node] = Term(place + f" #{places[place]}" * (places[place] > 1), 0)
+                self._terms[node] = Term(self._numbered(place, " #"), 0)
         self.names = {node: self._terms[node].text for node in graph.nodes}
-        self.in_rules = self.names | {node: self.term(node) for node in self._by_place}
-        """The names for a slope's formula, where `sum in h` needs parentheses."""
 
     def term(self, node: Value) -> str:
         """Give the name, in parentheses if it could be misread after a ∂."""
@@ -55,17 +51,17 @@ class Naming:
 
     def definition(self, node: Value) -> str:
         """Write `y = tanh(x)`, or only the formula if that is the node's name."""
-        name, formula = self.names[node], self.formulas[node]
-        return name if self.is_formula(node) else f"{name} = {formula}"
-
-    def is_formula(self, node: Value) -> bool:
-        """Tell whether a node goes by its formula."""
-        return self.names[node] == self.formulas.get(node)
+        name, written = self.names[node], self.formulas[node]
+        return name if name == written else f"{name} = {written}"
 
     def place(self, node: Value) -> str:
         """Say where to look for a node that is folded away."""
         face = self.faces[node]
         return "" if face is node or node in self._by_place else f", inside {self.names[face]}"
+
+    def _numbered(self, name: str, sign: str) -> str:
+        self._uses[name] += 1
+        return f"{name}{sign}{self._uses[name]}" if self._uses[name] > 1 else name
 
     def _spell(self, x: Scalar) -> Term:
         return self._terms[x] if isinstance(x, Value) else atom(digits_of(x, SHORT))
@@ -78,7 +74,8 @@ class Naming:
         cells = [x for row in card.grid for x in row if x is not None] or box.shown
         for i, node in enumerate(cells):
             index = f"[{','.join(map(str, box.index.get(node, [i])))}]" * (len(cells) > 1)
-            name = card.title + index if self._is_anonymous(node) else names[node]
+            is_anonymous = self._is_anonymous(node)
+            name = self._numbered(card.title + index, "#") if is_anonymous else names[node]
             self._terms[node] = _as_term(name)
 
 
@@ -90,8 +87,7 @@ def in_numbers(node: Value, numbers: Sequence[float], digits: int = SHORT) -> Fi
     """
 
     def write(digits: int) -> str:
-        assert node.op is not None
-        written = BLACKBOARD.write(node.op, numbers, lambda x: atom(digits_of(x, digits)))
+        written = formula(node, numbers, lambda x: atom(digits_of(x, digits)))
         return written.text.replace("·", " × ")
 
     return Figure(write(digits), write(EXACT))
@@ -108,8 +104,7 @@ def _faces(folding: Folding) -> dict[Value, Value]:
 
 
 def _as_term(name: str) -> Term:
-    """A label such as `a + b` does not hold together by itself."""
-    return Term(shorten(name, LONGEST_NAME), 0 if re.search("[-−+*/^·× ]", name) else ATOM)
+    return as_term(shorten(name, LONGEST_TITLE))
 
 
 def _kind(node: Value) -> str:

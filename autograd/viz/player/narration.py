@@ -16,7 +16,7 @@ from autograd.core.table import dot_op, multiply
 from autograd.core.value import Scalar, Value
 from autograd.viz.formulas import as_factor
 from autograd.viz.graph import Graph
-from autograd.viz.player.figures import PRECISE, Figure, factor, figure, told_apart
+from autograd.viz.player.figures import PRECISE, factor, figure, told_apart
 from autograd.viz.player.naming import Naming, in_numbers
 from autograd.viz.stepping.passes import Descent, Update
 from autograd.viz.text import counted
@@ -82,7 +82,7 @@ class Narrator:
         self._root, self._inputs = naming.names[graph.root], sum(not x.op for x in graph.nodes)
         self._first_fault: Template | None = None
         self._value_fault: Template | None = None
-        self._slope, self._given = cache(self._write_slope), cache(self._write_given)
+        self._slope = cache(self._write_slope)
 
     def opening(self, broken: Sequence[Value]) -> Speech:
         """Introduce the values, or name the first of the inputs that are `broken`."""
@@ -90,7 +90,10 @@ class Narrator:
         if broken:
             self._value_fault = t"The input {self._names[broken[0]]} is not finite."
             return self._fault(heading, equation, self._value_fault)
-        return Speech(heading, equation, t"Each step computes one more, up to {self._root}.")
+        remark = t"Each step computes one more, up to {self._root}."
+        return Speech(
+            heading, equation, t"{changed}" if (changed := self._graph.changed) else remark
+        )
 
     def operation(self, node: Value, i: int, count: int) -> Speech:
         """Compute one value."""
@@ -245,16 +248,12 @@ class Narrator:
                 asked += t", counting only use {uses.index(step.position) + 1} of its {len(uses)}"
             # In y = w·x + w, the slope along the edge from w leaves out the way through w·x.
             for x in dict.fromkeys(self._graph.inputs[node]):
-                if x is not operand and self._naming.is_formula(x):
+                if x is not operand and x.op:
                     asked += t", with {self._names[x]} held fixed"
-        first, *others = dict.fromkeys(x for x in given if isinstance(x, Value))
-        asked += t"? Here {self._given(first)}"
-        return sum((t", {self._given(x)}" for x in others), asked) + t"."
-
-    def _write_given(self, node: Value) -> Figure:
-        return Figure(
-            *(f"{self._names[node]} = {x}" for x in figure(self._graph.values[node], PRECISE))
-        )
+        for i, x in enumerate(dict.fromkeys(x for x in given if isinstance(x, Value))):
+            name, value = self._names[x], figure(self._graph.values[x], PRECISE)
+            asked += t", {name} = {value}" if i else t"? Here {name} = {value}"
+        return asked + t"."
 
     def _fault(self, heading: Template, equation: Template, why: Template) -> Speech:
         self._first_fault = self._first_fault or why

@@ -11,7 +11,6 @@ from typing import Any
 
 from autograd.core.edges import Step
 from autograd.core.value import Value
-from autograd.viz.drawing.diagram import changed_message
 from autograd.viz.folding.cards import note
 from autograd.viz.player.figures import Field, Figure, factor, figure, text_of
 from autograd.viz.player.narration import partner
@@ -80,15 +79,20 @@ class Recorder:
 
     def tables(self) -> dict[str, Any]:
         """Give all that has been recorded."""
+        digits = Numbering[str]()  # a number that is written in several ways has them once
+        exact = [
+            (i, digits[x.exact])
+            for i, x in enumerate(self._words)
+            if type(x) is Figure and x.exact not in ("", x.text)
+        ]
         return {name: _columns(rows) for name, rows in self._tables.items()} | {
             "wordings": [
                 {"strings": strings, "roles": roles, "fields": _columns(self._fields[i])}
                 for (strings, roles), i in self._wordings.items()
             ],
             "words": list(map(text_of, self._words)),
-            "exact": [
-                x.exact if type(x) is Figure and x.exact != x.text else "" for x in self._words
-            ],
+            "digits": list(digits),
+            "exact": _columns(exact),
         }
 
     def _spell(self, *fields: Field) -> Row:
@@ -122,7 +126,7 @@ def record(story: Story, scene: Scene) -> dict[str, Any]:
         phases.append({"name": name, "start": start, "seed": scene.ids[seed], "forward": forward})
         for frame in frames:
             recorder.add_frame(frame)
-    notes = changed_message(story.graph), note(story.folding, story.cards.values())
+    notes = story.graph.changed, note(story.folding, story.cards.values())
     return recorder.tables() | {
         "svg": scene.svg(),
         "width": scene.width,

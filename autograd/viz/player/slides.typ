@@ -18,9 +18,9 @@
 
 #let narration(slide, scale) = block(width: stage-width, {
   let (heading, equation, remark) = slide.lines.map(line => line.map(run).join())
-  par(text(17pt * scale, fill: colour("muted"), heading))
-  par(text(26pt * scale, equation))
-  par(text(17pt * scale, fill: colour(if slide.fault { "fault" } else { "muted" }), remark))
+  text(17pt * scale, fill: colour("muted"), par(heading))
+  text(26pt * scale, par(equation))
+  text(17pt * scale, fill: colour(if slide.fault { "fault" } else { "muted" }), par(remark))
 })
 
 #for (i, slide) in story.pages.enumerate() {

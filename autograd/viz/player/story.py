@@ -95,7 +95,7 @@ class _Teller:
         yield self._frame(self._narrator.seed(current), current.seed)
 
         totals: dict[Value, float] = {}
-        for i, (step, rule) in enumerate(with_rules(steps, self._naming.in_rules), 1):
+        for i, (step, rule) in enumerate(with_rules(steps, self._naming.names), 1):
             target = current.target(step)
             arrived[target] += 1
             final = arrived[target] == expected[target]

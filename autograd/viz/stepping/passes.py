@@ -12,6 +12,10 @@ from autograd.core.value import Value
 from autograd.viz.graph import Graph
 from autograd.viz.text import printable
 
+# A comparison gives a bool and `data` a float, so no graph can tell whether they would now differ.
+KEEPS_THE_REST = "Any if, where or detach keeps its old outcome."
+KEEPS_BRANCHES = "Each where keeps its old branch, as does any if: a fresh run may differ."
+
 
 def forward_steps(order: Iterable[Value], x: Value) -> Iterator[Step]:
     """Spell out forward mode along `x`. Here `upstream` is the operand's slope, `total` the node's.
@@ -50,19 +54,25 @@ class Descent:
         self.values = {update.weight: update.new for update in self.updates}
         """The new number of each node that depends on a weight."""
         self.failures: dict[Value, str] = {}
-        """What went wrong at each node that the step took out of its operation's domain."""
+        """What went wrong at each node that cannot be computed again."""
         for node in downstream(graph.nodes, self.values):
             if node.op:
                 try:
-                    self.values[node] = node.op.evaluate(node.operands, self.numbers(node))
+                    self.values[node] = _compute(node, self.numbers(node))
                 except MATH_ERRORS as error:
                     self.values[node], self.failures[node] = math.nan, printable(error)
         self.before, self.after = graph.values[graph.root], self.values[graph.root]
-        # A comparison gives a bool, so the graph cannot tell whether it would now go the other way.
         chooses = any(node.op is where_op for node in graph.nodes)
-        self.caveat = "Each where keeps the branch that it took before the step." if chooses else ""
+        self.caveat = KEEPS_BRANCHES if chooses else KEEPS_THE_REST
 
     def numbers(self, node: Value) -> list[float]:
         """List what the operands of `node` hold after the step."""
         pairs = zip(node.operands, node.numbers)
         return [self.values.get(x, then) if isinstance(x, Value) else then for x, then in pairs]
+
+
+def _compute(node: Value, numbers: list[float]) -> float:
+    assert node.op is not None
+    if node.op is where_op and bool(numbers[0]) != bool(node.numbers[0]):
+        raise ValueError("a where now takes its other branch, which is not in the graph")
+    return node.op.evaluate(node.operands, numbers)

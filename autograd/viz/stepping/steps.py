@@ -44,7 +44,7 @@ class Steps(notebook.Viewable, Sequence[Step]):
 
     @property
     def after(self) -> float:
-        """The result after those steps."""
+        """The result after those steps, if each `if` and `where` goes the way that it went."""
         return self._descent.after if self._descent else self._graph.values[self._graph.root]
 
     def __len__(self) -> int:
@@ -75,6 +75,10 @@ class Steps(notebook.Viewable, Sequence[Step]):
             )
         write_whole(path, (slides if ending == ".pdf" else page)(self._story(), self._title))
 
+    def html(self) -> str:
+        """Give the player as an `<iframe>`, for a page of your own or `IPython.display.HTML`."""
+        return frame(self._story(), self._title)
+
     def _as_view(self) -> notebook.View:
         try:
             story = self._story()
@@ -101,11 +105,12 @@ class Steps(notebook.Viewable, Sequence[Step]):
         graph = self._graph
         if self._along:
             passes = zip(self._along, self._passes)
-            return "\n\n".join(forward_table(graph, x, found, most) for x, found in passes)
-        backward = backward_table(graph, self._steps, most)
+            tables = [forward_table(graph, x, found, most) for x, found in passes]
+        else:
+            tables = [backward_table(graph, self._steps, most)]
         if self._descent:
-            return f"{backward}\n\n{update_table(graph, self._descent, most)}"
-        return backward
+            tables.append(update_table(graph, self._descent, most))
+        return "\n\n".join(filter(None, [*tables, graph.changed]))
 
 
 def steps(

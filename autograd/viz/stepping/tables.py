@@ -41,7 +41,7 @@ def update_table(graph: Graph, descent: Descent, most: int | None) -> str:
     lines = [table(rows, "<>>>>>>>"), *_rest(len(descent.updates), most, "more weight")]
     lines.append(f"{graph.names[graph.root]}: {number(descent.before)} → {number(descent.after)}")
     lines += [f"after the step, {failure}" for failure in list(descent.failures.values())[:1]]
-    return "\n".join(filter(None, [*lines, descent.caveat]))
+    return "\n".join([*lines, descent.caveat])
 
 
 def _steps(graph: Graph, steps: Sequence[Step], most: int | None, forward: bool) -> list[str]:

@@ -63,10 +63,12 @@ def test_a_huge_picture_has_a_still_of_bounded_size():
     assert metadata["image/png"]["width"] == 40_000
 
 
-def test_an_editor_that_takes_no_script_gets_html(monkeypatch):
-    monkeypatch.setenv("VSCODE_CWD", "/")
-    data, _ = steps(square())._repr_mimebundle_()
-    assert "<iframe" in data["text/html"] and "text/javascript" not in data
+def test_an_editor_that_takes_no_script_has_a_still_and_can_ask_for_the_player(course, browser):
+    for cell in course.cells:
+        assert set(cell.outputs[0].data) == {"text/plain", "text/javascript", "image/png"}
+    page = browser.new_page()
+    page.set_content(steps(square()).html())
+    expect(page.locator("iframe").content_frame.locator(".box")).to_have_count(2)
 
 
 def test_without_child_processes_it_says_so_and_steps_gives_its_table(monkeypatch):

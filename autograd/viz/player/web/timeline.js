@@ -55,7 +55,8 @@ import { byId } from "./dom.js";
  * @property {Table} lines
  * @property {{ strings: string[], roles: string[], fields: Table }[]} wordings
  * @property {string[]} words
- * @property {string[]} exact A word with all its digits, where that differs.
+ * @property {string[]} digits Numbers and formulas written in full.
+ * @property {Table} exact Each word that is rounded, and its index in `digits`.
  */
 
 const binary = atob(byId("recording").textContent);
@@ -70,8 +71,9 @@ function rowsOf(table) {
   return (table[0] ?? []).map((_, i) => (row = row.map((before, k) => before + table[k][i])));
 }
 
+const inFull = new Map(rowsOf(recording.exact).map(([word, i]) => [word, recording.digits[i]]));
 /** @type {(word: Word, exact?: boolean) => string} */
-export const spell = (word, exact = false) => (exact && recording.exact[word]) || recording.words[word];
+export const spell = (word, exact = false) => (exact && inFull.get(word)) || recording.words[word];
 
 /** @type {Value[]} */
 export const nodes = rowsOf(recording.nodes).map(([name, term, formula, box, face], id) => ({

@@ -95,7 +95,7 @@ def test_a_picture_says_that_a_leaf_has_changed_since():
     assert "changed" not in all_text(draw(v["E"]))
     v["E"].backward()
     nn.SGD([v["w1"], v["w5"]], lr=0.5).step()
-    assert "w5 and 1 other have changed since this was computed" in all_text(draw(v["E"]))
+    assert "w1 and 1 other have changed since this was computed" in all_text(draw(v["E"]))
 
 
 def test_several_results_share_one_picture():

@@ -102,7 +102,7 @@ def test_an_update_gives_the_reference_weights_and_error_and_changes_no_value():
     assert found.after == close(expected["E_after_1_step"])
     rows = [" ".join(line.split()) for line in str(found).splitlines()]
     assert "w5 0.4 − 0.5 × 0.0821670 = 0.358916" in rows
-    assert rows[-1] == "E: 0.298371 → 0.291028"
+    assert rows[-2] == "E: 0.298371 → 0.291028"
     assert {w.label: w.data for w in weights_of(v)} == expected["weights"]
     assert not any(node.has_grad for node in v.values())
 
@@ -127,7 +127,7 @@ def test_an_update_that_leaves_a_domain_says_so():
 
 def test_an_update_says_that_it_cannot_choose_a_branch_again():
     x = Value(1.0, "x")
-    assert "keeps the branch" in str(steps(where(x > 0, x, 0.1 * x), update=x, lr=3))
+    assert "where keeps its old branch" in str(steps(where(x > 0, x, 0.1 * x), update=x, lr=3))
     assert "keeps the branch" not in str(steps(x.relu(), update=x, lr=3))
 
 
