@@ -1,5 +1,6 @@
 """Hear which code runs in this thread, and what it calls, through `sys.monitoring`."""
 
+import gc
 import sys
 import threading
 from collections.abc import Callable
@@ -28,8 +29,9 @@ _lock = threading.RLock()
 def listen[T](listener: Listener, f: Callable[..., T], *args: Any) -> T:
     """Run `f(*args)`, and tell `listener` of all but the engine's own part in it."""
     thread = threading.get_ident()
-    outer = _listeners.get(thread)
+    outer, collecting = _listeners.get(thread), gc.isenabled()
     try:
+        gc.disable()  # or its callbacks and finalizers would be heard as part of the run
         with _lock:
             _listeners[thread] = listener
             _monitoring.set_events(_TOOL, _EVENTS.PY_START | _EVENTS.CALL)
@@ -39,6 +41,8 @@ def listen[T](listener: Listener, f: Callable[..., T], *args: Any) -> T:
             _listeners.pop(thread, None)
             if outer:
                 _listeners[thread] = outer
+            if collecting:
+                gc.enable()
             if not _listeners:
                 _monitoring.set_events(_TOOL, _EVENTS.NO_EVENTS)
 

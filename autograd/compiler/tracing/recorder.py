@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from autograd.compiler.errors import TraceError, is_ours, user_line
 from autograd.compiler.tracing.recording import ONE, ZERO, Recording
 from autograd.core.backward import topological_order
-from autograd.core.choosing import Undecided
+from autograd.core.choosing import Undecided, take_op, where_op
 from autograd.core.errors import MATH_ERRORS
 from autograd.core.interop import to_float
 from autograd.core.leaves import peek
@@ -207,7 +207,10 @@ class Recorder:
         except MATH_ERRORS:
             number, self.failed = math.nan, self.failed or self._counts
         args = self._steps_of(operands)
-        step = self.recording.add(op, args, self._guard)
+        if op is take_op and len(args) == 3 and type(operands[0]) is Condition:
+            step = self.recording.add(where_op, (args[0], args[2], args[1]))  # which is leaner
+        else:
+            step = self.recording.add(op, args, self._guard)
         self._edges += len(args)
         if step > MAX_NODES or self._edges > MAX_EDGES:
             self.refuse(

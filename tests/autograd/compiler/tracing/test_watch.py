@@ -1,6 +1,7 @@
 """Whatever changes between two calls, the second gives what eager code gives."""
 
 import functools
+import gc
 import pickle
 import random
 import secrets
@@ -149,6 +150,16 @@ def test_state_in_a_context_variable_lasts():
     fast = jit(lambda x: calls.set(calls.get() + 1) and x * calls.get())
     with pytest.warns(UserWarning, match="changes `calls`"):
         assert [fast(1), fast(1), fast(1)] == [1, 2, 3]
+
+
+def test_what_the_garbage_collector_calls_is_no_part_of_a_run():
+    phases = []
+    fast = jit(lambda x: x * len([[] for _ in range(50_000)]))
+    gc.callbacks.append(note := lambda phase, _: phases.append(phase))
+    try:
+        assert [fast(1), fast(2), gc.isenabled()] == [50_000, 100_000, True]
+    finally:
+        gc.callbacks.remove(note)
 
 
 def test_a_cache_that_the_first_call_fills_is_no_state():
