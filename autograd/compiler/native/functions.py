@@ -104,6 +104,36 @@ def _log1p(x: Expr) -> Expr:
     return (_log(rounded) + (x - (rounded - 1.0)) / rounded).call("llvm.copysign", x)
 
 
+# The Chebyshev fit of erfc(x)·exp(x²)·(1 + 2x) for x from 0 to 28, in powers of (x − 4) / (x + 4).
+# fmt: off
+_SCALED_ERFC = (
+    1.2329951186255526, -0.13962111684056255, 0.015379652102606133,
+    0.06809705425470212, -0.10103906603558063, 0.09373283499798463,
+    -0.06633036582729279, 0.03716751554242076, -0.016197733895959854,
+    0.005031969952329153, -0.0007577743061693371, -0.00019925669640425623,
+    0.00015062567141369432, -2.4398609353512906e-05, -1.1232086023404734e-05,
+    5.706827475068264e-06, 3.0994402010831546e-07, -8.187662562915786e-07,
+    5.883230632914435e-08, 1.0181247475149971e-07, -9.456271524915692e-09,
+    -8.906208663934622e-09,
+)
+# fmt: on
+
+
+def _erfc(x: Expr) -> Expr:
+    a = abs(x).at_most(28.0)
+    high = (_bits(a) & -(2**27)).cast("bitcast", DOUBLE)  # so few digits that its square is exact
+    rest = _series((high - a) * (high + a), range(4))
+    y = _polynomial((a - 4.0) / (a + 4.0), _SCALED_ERFC) / a.multiply_add(2.0, 1.0)
+    y = y * rest * _exp(-high * high)
+    return (x < 0.0).pick(2.0 - y, y)
+
+
+def _erf(x: Expr) -> Expr:
+    taylor = [2 / math.sqrt(math.pi) / math.factorial(n) / (2 * n + 1) for n in range(14)]
+    far = (1.0 - _erfc(abs(x))).call("llvm.copysign", x)
+    return (abs(x) < 0.6).pick(x * _polynomial(-x * x, taylor), far)
+
+
 def _power(a: Expr, b: Expr) -> Expr:
     """Multiply out a small power, by the bits of twice its exponent."""
     halves, y = _bits(abs(b).multiply_add(2.0, _ROUNDER)), a.like(1.0)
@@ -126,6 +156,8 @@ VECTOR_FORMS: dict[str, tuple[Form, Form | None]] = {
     "**": (_power, _is_other_power),
     "tanh": (_tanh, None),
     "sech2": (_sech2, None),
+    "erf": (_erf, None),
+    "erfc": (_erfc, None),
     "sin": (partial(_sine, 0), lambda x: abs(x) > 1e5),
     "cos": (partial(_sine, 1), lambda x: abs(x) > 1e5),
     "log": (_log, lambda x: ~((x > 1e-300) & (x < 1e300))),

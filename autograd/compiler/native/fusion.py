@@ -19,6 +19,7 @@ from autograd.compiler.program import LITERALS, Line, Program
 
 _SMALLEST, _LARGEST = 12, 40  # the size of a formula
 _SUNK = 8  # the most lines that wait together for their user
+_NEGLIGIBLE = 2000  # so much work hides one instruction more
 _BUDGET = 500  # the size of all of them
 
 
@@ -78,8 +79,9 @@ def fuse(
             end += len(run)
             pieces.append((step_of(run, end), run, end))
 
-    repeats = 1 if often else 4  # in a single call, a formula that runs once gains only nanoseconds
-    chosen = _choose(Counter(step.kind[1] for step, run, _ in pieces if run), repeats)
+    # In a single call, only much of the same is worth the time that LLVM takes.
+    least = max(sum(step.work for step, _, _ in pieces) // _NEGLIGIBLE, 1 if often else 60)
+    chosen = _choose(Counter(step.kind[1] for step, run, _ in pieces if run), least)
     steps = []
     for step, run, end in pieces:
         if len(run) < 2 or step.kind[1] in chosen:
@@ -144,12 +146,13 @@ def _cut(program: Program, run: list[int]) -> Iterator[list[int]]:
     yield run[start:]
 
 
-def _choose(counts: Counter[Formula], repeats: int) -> set[Formula]:
+def _choose(counts: Counter[Formula], least: int) -> set[Formula]:
     """Spend the budget where it saves the most instructions. Other lines run one by one."""
     sizes = {formula: sum(_size(op, args) for op, args, _ in formula) for formula in counts}
+    saved = {formula: count * (len(formula) - 1) for formula, count in counts.items()}
     chosen, spent = set(), 0
-    for formula in sorted(counts, key=lambda f: counts[f] * (1 - len(f)) / sizes[f]):
-        if counts[formula] >= repeats and spent + sizes[formula] <= _BUDGET:
+    for formula in sorted(counts, key=lambda f: -saved[f] / sizes[f]):
+        if saved[formula] >= least and spent + sizes[formula] <= _BUDGET:
             chosen.add(formula)
             spent += sizes[formula]
     return chosen
