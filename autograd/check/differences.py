@@ -43,7 +43,7 @@ def is_steady(claim_at: Callable[[float], float], curve: Curve, found: Finding) 
     is_level = abs(found.slope) < gap / 1000  # as in a tail that was rounded away
     return all(
         abs((claim_at(x - step) + claim_at(x + step)) / 2 - claim) <= gap / 4
-        for step in (shows_at, abs(x) / 16 if is_level else shows_at / 3)
+        for step in (*(shows_at * 0.6**k for k in range(5)), is_level * abs(x) / 16)
     )
 
 

@@ -101,6 +101,8 @@ def _follow_bend(curve: Curve, start: int, best: Finding) -> Finding:
             is_kink = level - start < 8 or truncation > 1000 * rounding
             best = wider if math.isnan(best.slope) else best
             return best._replace(verdict=Verdict.ROUGH if is_kink else Verdict.ROUNDING)
+        if abs(slope - best.slope) > wider.error + best.error:
+            break  # a slope is a limit, so where two steps disagree the smaller one wins
         if wider.error < best.error:
             best = wider
         if best.error <= TIGHT * abs(best.slope):

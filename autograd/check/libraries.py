@@ -45,7 +45,7 @@ class Jax(NumPy):
         return bool(jax.numpy.issubdtype(x.dtype, jax.numpy.floating))
 
     def precision(self, x: Any) -> Precision:
-        info = jax.dtypes.finfo(x.dtype)
+        info = jax.numpy.finfo(x.dtype)
         return Precision(float(info.eps), float(info.tiny))
 
     def write(self, like: Any, numbers: list[float]) -> Any:

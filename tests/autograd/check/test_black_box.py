@@ -2,6 +2,7 @@
 
 import math
 import random
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -110,6 +111,20 @@ def test_a_function_that_loses_digits_raises_no_false_alarm(f, slope):
     rng = random.Random(0)
     points = [0, *(rng.choice((-1, 1)) * 10 ** rng.uniform(-6, 6) for _ in range(80))]
     assert sum([bool(gradcheck(f, x, gradient=slope)) for x in points]) > 15
+
+
+def test_a_wave_below_the_last_digit_of_the_result_raises_no_alarm():
+    for x in np.linspace(-3, 3, 40):
+        assert not gradcheck(lambda x: 1.6e16 + math.sin(x), x, gradient=math.cos)
+
+
+def test_a_wide_step_does_not_overrule_a_narrow_one():
+    def f(x):
+        return 9e12 + x + math.sin(x) + math.erf(x)
+
+    assert not gradcheck(f, 0.0, gradient=lambda x: 1 + math.cos(x) + 1.128379 * math.exp(-x * x))
+    with suppress(GradientError):
+        assert not gradcheck(f, 0.0, gradient=lambda x: 1.0)
 
 
 def test_a_tail_that_is_rounded_away_raises_no_alarm():
