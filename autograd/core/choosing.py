@@ -150,5 +150,5 @@ def first_match(y: Any, *xs: Any) -> list[Any]:
     return slopes
 
 
-maximum = row("maximum", _extreme(max), first_match, "[{x} is the largest]")
-minimum = row("minimum", _extreme(min), first_match, "[{x} is the smallest]")
+maximum = row("maximum", _extreme(max), first_match, "[{x} is the first largest]")
+minimum = row("minimum", _extreme(min), first_match, "[{x} is the first smallest]")

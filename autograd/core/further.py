@@ -77,7 +77,7 @@ lgamma = row("lgamma", gamma.lgamma, lambda y, x: (gamma.polygamma(0)(x),), "dig
 
 clip = row("clip", lambda x, low, high: minimum(maximum(x, low), high),
            _clip_slopes,
-           "[{b} ≤ {a} ≤ {c}]", "[{a} < {b}]", "[{a} > {c}]")
+           "[{b} ≤ {a} ≤ {c} and {b} < {c}]", "[{a} < {b} < {c}]", "[{a} > {c} or {b} ≥ {c}]")
 logaddexp = row("logaddexp", lambda a, b: logsumexp([a, b]),
                 lambda y, a, b: (sigmoid(a - b), sigmoid(b - a)), "exp({x} − {y})")
 # fmt: on
