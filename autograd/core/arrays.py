@@ -91,10 +91,8 @@ def apply_function(function: Any, args: tuple[Any, ...], options: dict[str, Any]
     if function is np.where:
         return _wrapped(elementwise(where, *args))
     x, *bounds = args
-    low, high = (
-        *bounds,
-        *(options.get(f"a_{k}", options.get(k)) for k in ("min", "max")[len(bounds) :]),
-    )
+    by_name = [options.get(f"a_{k}", options.get(k)) for k in ("min", "max")]
+    low, high = bounds + by_name[len(bounds) :]
     x = x if low is None else maximum(x, low)
     return _wrapped(x if high is None else minimum(x, high))
 
