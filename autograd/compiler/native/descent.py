@@ -1,18 +1,18 @@
 """Whole training steps in native code: forward, backward and the optimizer's update."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, groupby, pairwise
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from autograd.compiler.native import examples, lookups
 from autograd.compiler.native.cores import threads_for
-from autograd.compiler.native.driver import MOMENT, Job, Sweep
+from autograd.compiler.native.driver import MOMENT, Sweep, check_inputs
 from autograd.compiler.native.kernel import Step, lanes_for
-from autograd.compiler.native.memory import Code, Floats, address, new_memory, padded
-from autograd.compiler.native.tape import Tape, join
+from autograd.compiler.native.memory import NO_CODE, Floats, new_memory
+from autograd.compiler.native.plan import Loss, Plan
+from autograd.compiler.native.tape import Tape
 from autograd.compiler.native.totals import Totals
 from autograd.compiler.native.update import SCALE, STEPS, Update
 from autograd.compiler.program import Program
@@ -54,10 +54,12 @@ class Descent:
             scalars=dict(zip(self._lines, (span + totals.slots).tolist(), strict=True)),
             first_scalar=2 * span,
         )
-        self._clear, self._body = join(tape.endings[:1]), join([*tape.body, tape.endings[1]])
-        self._tiles = tape.endings[2 : 2 + len(totals.tiles)]
-        self._scatter = join(tape.endings[2 + len(totals.tiles) :])
-        self._memory = self._rows = new_memory(0)
+        clearing, storing, *summing = tape.endings
+        tiles = list(zip(summing, [step.work for step in totals.tiles], strict=False))
+        scatter = np.concatenate([NO_CODE, *summing[len(tiles) :]])
+        self._loss = Loss(tape, clearing, np.concatenate([tape.body, storing]), tiles, scatter)
+        self._memory = new_memory(0)
+        self._plan: Plan | None = None
         self._recipe: object = None
         self.loaded = False
         """Whether the memory holds whole weights, which an interrupted `load` does not leave."""
@@ -92,10 +94,10 @@ class Descent:
         if recipe != self._recipe or rule.leaves:  # most epochs bring the rule of the last
             self._recipe = None
             self._update = Update(rule, span, [0, *self._changing, counts], clip_norm)
+            if len(self._memory) != self._update.tape.rows_size:
+                self._memory = new_memory(self._update.tape.rows_size)
             self._recipe = recipe
         self._update.tape.write_scalars(self._update.scalars)
-        if len(self._memory) != self._update.tape.rows_size:
-            self._memory = new_memory(self._update.tape.rows_size)
         self._columns = self._memory.reshape(-1, span)
         self._columns[0] = self._columns[counts] = 0.0
         self._columns[counts, self._totals.slots] = 1.0
@@ -104,7 +106,6 @@ class Descent:
         self.tape.write_scalars(self._memory)
         self._steps = steps
         self._before: Floats | None = None
-        self._plans: dict[tuple[int, int], tuple[NDArray[np.int64], object]] = {}
         self.loaded = True
 
     def sweep(
@@ -115,21 +116,15 @@ class Descent:
         first_key: int | None = None,
     ) -> Sweep:
         """Get examples ready for `advance`."""
+        check_inputs(sources, first_key, self._inputs)
         results = np.empty((len(order), self._results))
-        sweep = Sweep(sources, results, min(batch, len(sources[0])), order, first_key)
-        if sweep.inputs != self._inputs:
-            raise ValueError(f"the program takes {self._inputs} inputs, got {sweep.inputs}")
-        return sweep
+        return Sweep(sources, results, min(batch, len(sources[0])), order, first_key)
 
     def advance(self, sweep: Sweep, start: int) -> tuple[int, bool]:
         """Train for a moment. On a failure, stand just before the batch that failed, and say so."""
-        blocks = -(-sweep.batch // self.tape.lanes)
-        passes = -(-blocks // self.tape.blocks_at_once())
-        threads = threads_for(self.tape.work * (blocks // passes) // _WORTH_A_THREAD)
-        if (sweep.batch, threads) not in self._plans:
-            self._plans = {(sweep.batch, threads): self._plan(blocks, passes, threads)}
-        jobs, _ = self._plans[sweep.batch, threads]
-        work = self.tape.work * blocks + self._span + 100
+        plan = self._plan_for(sweep.batch)
+        jobs, threads = plan.jobs, plan.threads
+        work = self.tape.work * plan.blocks + self._span + 100
         tickets = threads * MOMENT * len(jobs) // work + 1
 
         def run(stop: int) -> int | None:
@@ -155,55 +150,14 @@ class Descent:
         if self._before is not None:
             self._columns[self._changing] = self._before
 
-    def _plan(self, blocks: int, passes: int, threads: int) -> tuple[NDArray[np.int64], object]:
-        """List a step's jobs, with the code and memory that they point to.
-
-        A batch goes through in passes. In each, the threads share out first the examples, and
-        then the totals. The passes are the same for any number of threads, and so are the sums.
-        """
-        tape, update, lanes = self.tape, self._update, self.tape.lanes
-        stride, memory = padded(tape.rows_size), address(self._memory)
-        if len(self._rows) < (size := stride * -(-blocks // passes)):
-            self._rows = new_memory(size)
-        costs = list(accumulate(step.work for step in self._totals.tiles))
-        parts = groupby(zip(costs, self._tiles), lambda x: (x[0] - 1) * threads // costs[-1])
-        tiles = [join(code for _, code in part) for _, part in parts]
-        jobs: list[Job[int]] = []
-
-        def stage(*parts: tuple[Code, int, int, int, int, int, int]) -> None:
-            after = len(jobs)
-            jobs.extend(Job(address(code), *rest, after) for code, *rest in parts if len(code) > 2)
-
-        stage((tape.prologue, memory, memory, 0, 1, 0, 0), (self._clear, memory, 0, 0, 1, 0, 0))
-        rows = address(self._rows)
-        for start, count in _split(blocks, passes):
-            stage(
-                *(
-                    (
-                        self._body,
-                        memory,
-                        rows + 8 * stride * i,
-                        stride,
-                        n,
-                        lanes,
-                        (start + i) * lanes,
-                    )
-                    for i, n in _split(count, threads)
-                )
-            )
-            whole = memory, rows, stride, count, lanes, start * lanes
-            stage(*((code, *whole) for code in tiles))
-            stage((self._scatter, *whole))
-        scalars, width = address(update.scalars), update.tape.lanes
-        stage((update.measure, scalars, memory, width, self._span // width, 0, 0))
-        stage((update.tape.prologue, scalars, scalars, 0, 1, 0, 0))
-        stage(
-            *(
-                (update.body, scalars, memory + 8 * width * i, width, n, 0, 0)
-                for i, n in _split(self._span // width, threads)
-            )
-        )
-        return np.array(jobs, np.int64), tiles
+    def _plan_for(self, batch: int) -> Plan:
+        blocks, plan = -(-batch // self.tape.lanes), self._plan
+        at_once = min(blocks, self.tape.blocks_at_once())
+        threads = threads_for(min(at_once, self.tape.work * at_once // _WORTH_A_THREAD))
+        wanted = self._update, blocks, threads
+        if not plan or (plan.update, plan.blocks, plan.threads) != wanted:
+            plan = self._plan = Plan(self._loss, self._update, self._memory, blocks, threads)
+        return plan
 
     def store(self) -> tuple[int, list[list[float]]]:
         """Read out the count of steps, the weights and the optimizer's memory."""
@@ -214,10 +168,3 @@ class Descent:
         """Read out the last step's gradients, as they were after any clipping."""
         scaled = self._columns[0, self._totals.slots] * self._update.scalars[SCALE]
         return list(scaled.tolist())
-
-
-def _split(total: int, parts: int) -> Iterator[tuple[int, int]]:
-    """Give the start and size of each of some nearly equal parts."""
-    for start, stop in pairwise(total * k // parts for k in range(parts + 1)):
-        if stop > start:
-            yield start, stop - start

@@ -35,20 +35,20 @@ MOMENT = 100_000_000
 _NEVER = 2**62
 
 
-class Job[T](NamedTuple):
+class Job(NamedTuple):
     """One run of some code, for each batch."""
 
-    code: T
-    scalars: T
-    rows: T
+    scalars: int
+    rows: int
     """Their address, or 0 for the thread's own."""
-    stride: T
-    blocks: T
-    lanes: T
+    stride: int = 0
+    blocks: int = 1
+    lanes: int = 0
     """The examples to a block, or 0 if it does not run on examples."""
-    first: T
+    first: int = 0
     """Where its examples start in the batch."""
-    after: T
+    code: int = 0
+    after: int = -1
     """How many of the batch's jobs must be done before it, or -1 if batches are independent."""
 
 
@@ -80,7 +80,6 @@ class Sweep:
     ) -> None:
         self.sources = [np.ascontiguousarray(x, np.float64) for x in sources]
         self.batch, self.epoch, self._order = batch, len(sources[0]), order
-        self.inputs = sum(x.shape[1] for x in sources) + (first_key is not None)
         self.results = results
         self._table = np.array([(address(x), x.shape[1]) for x in self.sources], np.int64)
         data = address(self._table), len(sources), address(order), address(self.results)
@@ -118,6 +117,14 @@ class Sweep:
             mine()
         failed: int = _Progress(*progress.tolist()).failed
         return None if failed == _NEVER else failed
+
+
+def check_inputs(sources: Sequence[Floats], first_key: int | None, expected: int) -> None:
+    """Refuse examples that a tape's rows have no room for, or would not fill."""
+    given = sum(x.shape[1] for x in sources) + (first_key is not None)
+    if given != expected or len({len(x) for x in sources}) != 1:
+        shapes = [x.shape for x in sources]
+        raise ValueError(f"the program takes {expected} numbers for each example, got {shapes}")
 
 
 def _holding(run: Callable[[], object], _: object) -> None:
@@ -158,7 +165,7 @@ def _write_driver(jobs: Expr, data: Expr, shared: Expr, own_rows: Expr) -> Expr:
 
     def run_ticket(ticket: Expr) -> list[Expr]:
         step, number = ticket / job_count, ticket % job_count
-        job: Job[Expr] = read_fields(Job, jobs.at(number * len(Job._fields), INT))
+        job = read_fields(Job, jobs.at(number * len(Job._fields), INT))
         needed = (job.after < 0).pick(job.after, ticket - number + job.after)
         wait_while(lambda: (read(counters.done) < needed) & is_due(ticket))
         in_epoch = step % batches * examples.batch

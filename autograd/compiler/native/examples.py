@@ -39,7 +39,7 @@ class Examples[T](NamedTuple):
 def load(m: Machine, with_shares: bool) -> None:
     """Fill the first rows: the sources' columns, then each example's key and share of its batch."""
     examples: Examples[Expr] = read_fields(Examples, m.frame.examples.pointer())
-    position, count, stride = m.frame.position, m.frame.count, m.frame.stride
+    position, count, stride = m.frame.position, m.frame.size, m.frame.stride
     lane_numbers = pack([count.like(i) for i in range(m.lanes)], m.lanes)
 
     def example(i: Expr) -> Expr:
@@ -118,7 +118,7 @@ def store(m: Machine, strict: bool) -> None:
     outputs = m.numbers(width)
 
     results, stride = examples.results.pointer().at(m.frame.position * width), m.frame.stride
-    ready = width.equals(1).pick(m.frame.count / m.lanes, 0)
+    ready = width.equals(1).pick(m.frame.size / m.lanes, 0)
     row = m.rows.at(outputs[0])
     repeat(ready, lambda n: results.at(n * m.lanes).store(row.at(n * stride).load(m.row)))
 
@@ -127,7 +127,7 @@ def store(m: Machine, strict: bool) -> None:
         lane, target = m.rows.at(i / m.lanes * stride + i % m.lanes), results.at(i * width)
         repeat(width, lambda j: target.at(j).store(lane.at(outputs[j]).load()))
 
-    repeat(m.frame.count - ready * m.lanes, store_example)
+    repeat(m.frame.size - ready * m.lanes, store_example)
 
     def check(j: Expr, doubt: Expr) -> list[Expr]:
         place = outputs[j]

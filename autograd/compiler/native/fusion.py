@@ -75,9 +75,9 @@ def fuse(
             pieces += [(step, (), 0) for step in items]
             end += len(items)
             continue
-        for run in _cut(program, items):
-            end += len(run)
-            pieces.append((step_of(run, end), run, end))
+        for part in _cut(program, items):
+            end += len(part)
+            pieces.append((step_of(part, end), part, end))
 
     # In a single call, only much of the same is worth the time that LLVM takes.
     least = max(sum(step.work for step, _, _ in pieces) // _NEGLIGIBLE, 1 if often else 60)
@@ -103,9 +103,9 @@ def _bring_together(
     users = Counter(i for x in bare for i in set(lines[x][1]))
     stays = set(kept).union(*(x.operands for x in order if isinstance(x, Step)))
     alike: dict[tuple[int, ...], list[int]] = {}
-    for x in bare:
-        if size_of(lines[x][0]) > 1:
-            alike.setdefault(lines[x][1], []).append(x)
+    for i in bare:
+        if size_of(lines[i][0]) > 1:
+            alike.setdefault(lines[i][1], []).append(i)
     joined = {x: xs[1:] * (x == xs[0]) for xs in alike.values() if len(xs) > 1 for x in xs}
     waiting: dict[int, list[int]] = {}
     found: list[int | Step] = []

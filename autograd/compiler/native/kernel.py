@@ -48,8 +48,8 @@ class Frame[T](NamedTuple):
     """The doubles from one block's rows to the next's."""
     position: T
     """Of the first example, in the order that they are taken."""
-    count: T
-    """Of the examples. Any further lanes of the last block are spare."""
+    size: T
+    """How many examples. Any further lanes of the last block are spare."""
     batch: T
     """The size of the batch that they are part of."""
     adding: T

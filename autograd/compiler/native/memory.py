@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 type Floats = NDArray[np.float64]
 type Code = NDArray[np.int32]
 
+NO_CODE = np.empty(0, np.int32)
 CACHE_LINE = 8  # doubles
 
 

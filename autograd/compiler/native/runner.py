@@ -10,7 +10,7 @@ import numpy as np
 
 from autograd.compiler.native import examples
 from autograd.compiler.native.cores import threads_for
-from autograd.compiler.native.driver import MOMENT, Job, Sweep, native
+from autograd.compiler.native.driver import MOMENT, Job, Sweep, check_inputs, native
 from autograd.compiler.native.elementwise import run_formula
 from autograd.compiler.native.emit import vector_width
 from autograd.compiler.native.kernel import Step, lanes_for
@@ -20,6 +20,7 @@ from autograd.compiler.program import Program
 from autograd.core.observing import last_write
 
 _WORTH_A_THREAD = 1_000_000  # cycles
+_TICKET = 500  # cycles that a thread may keep the others waiting, as it takes a batch
 _STREAM = 4096  # examples to a batch, where they need no memory
 
 
@@ -33,16 +34,15 @@ class Runner:
         seeds, outputs = program.seeds, program.outputs
         varying, fixed = (seeds, program.inputs) if seeds else (program.inputs, [])
         load = Step((examples.load, False), (), (), (), 8 * len(varying))
-        store = Step(
+        self._store = Step(
             (examples.store, program.strict), [len(outputs)], (), outputs, 8 * len(outputs)
         )
         self.tape = tape = Tape(
             program.copy(),
-            lanes
-            or (vector_width() if 0 < len(seeds) <= vector_width() else lanes_for(len(seeds) or 1)),
+            lanes or _lanes_for_seeds(len(seeds)),
             dict(zip(varying, count())),
             opening=[load] if lanes or seeds else [],
-            ending=[store],
+            ending=[self._store],
             watched=outputs if program.strict else (),
             scalars=dict(zip(fixed, count())),
             first_scalar=len(fixed),
@@ -50,21 +50,23 @@ class Runner:
         self._inputs, self._outputs = len(program.inputs), len(outputs)
         self._blocks, self._stride = tape.blocks_at_once(), padded(tape.rows_size)
         self._scalars = new_memory(tape.scalar_size)
-        self._rows = new_memory(self._stride * self._blocks)
-        self._code = join([*tape.body, *tape.endings])
+        self._rows = [new_memory(self._stride * self._blocks)]
+        """For each thread."""
+        self._code = join([tape.body, *tape.endings])
+        self._prologue_code = join([tape.prologue])
         self._lock = threading.Lock()
         self._read_at: object = None
         self._scalars_failed = False
 
         # A single call has all its addresses ready, and puts its numbers in place itself.
-        self._given = self._scalars if seeds else self._rows
+        self._given = self._scalars if seeds else self._rows[0]
         batch, directions = self._blocks * tape.lanes, np.eye(len(seeds) or 1)
         self._single = Sweep([directions], np.zeros((len(directions), len(outputs))), batch)
         self._results = self._single.results if seeds else self._single.results[0]
         self._frames = self._single.frames(tape.lanes, self._stride)
-        run, scalars, rows = native()[1], address(self._scalars), address(self._rows)
+        run, scalars, rows = native()[1], address(self._scalars), address(self._rows[0])
         frames = list(map(address, self._frames))
-        self._prologue = partial(run, address(tape.prologue), scalars, scalars, frames[0])
+        self._prologue = partial(run, address(self._prologue_code), scalars, scalars, frames[0])
         self._stages = [self._prologue] if seeds else []
         self._stages += [partial(run, address(self._code), scalars, rows, x) for x in frames]
 
@@ -99,8 +101,7 @@ class Runner:
     ) -> Floats:
         """Compute a row of outputs for each example, `eagerly` where the run failed."""
         results, lanes = np.empty((len(sources[0]), self._outputs)), self.tape.lanes
-        if sum(x.shape[1] for x in sources) + (first_key is not None) != self._inputs:
-            raise ValueError(f"the program takes {self._inputs} inputs")
+        check_inputs(sources, first_key, self._inputs)
 
         def sweep(start: int, stop: int, batch: int) -> Sweep:
             key = None if first_key is None else first_key + start
@@ -126,30 +127,39 @@ class Runner:
     @cached_property
     def _stream(self) -> Code | None:
         """Make the code that runs a short function straight on the sources, if this is one."""
-        tape = self.tape
-        step, store = tape.steps[1], tape.steps[-1]
-        if len(tape.steps) != 3 or step.kind[0] is not run_formula:
+        if self.tape.only_step is None:
             return None
-        if len(step.results) != 1 or list(store.operands) != step.results:
+        step, code = self.tape.only_step
+        if (
+            step.kind[0] is not run_formula
+            or self._outputs != 1
+            or step.results != self._store.operands
+        ):
             return None
-        kind = examples.stream, step.kind[1], store.kind[1]
-        return join([tape.words_for([kind], tape.lanes)[kind], tape.body[1][2:]])
+        kind = examples.stream, step.kind[1], self._store.kind[1]
+        return join([self.tape.words_for([kind], self.tape.lanes)[kind], code[2:]])
 
     def _failures(self, code: Code, sweep: Sweep) -> Iterator[int]:
         """Run every batch, and give the position of each that fails."""
         batch, stop = 0, sweep.batch_at(sweep.epoch)
         blocks = -(-sweep.batch // self.tape.lanes)
         work = self.tape.work * blocks + 1
-        threads = threads_for(min(stop, stop * work // _WORTH_A_THREAD, work // 500))
-        rows = [self._rows, *(new_memory(len(self._rows)) for _ in range(threads - 1))]
-        memory = address(code), address(self._scalars), 0, self._stride
-        jobs = np.array([Job(*memory, blocks, self.tape.lanes, 0, -1)], np.int64)
+        threads = threads_for(min(stop, stop * work // _WORTH_A_THREAD, work // _TICKET))
+        job = Job(address(self._scalars), 0, self._stride, blocks, self.tape.lanes)
+        jobs = np.array([job._replace(code=address(code))], np.int64)
         while batch < stop:
             end = min(batch + threads * (MOMENT // work + 1), stop)
             with self._lock:
                 if self._read_at is not last_write():
                     self._refresh()
+                while len(self._rows) < threads:
+                    self._rows.append(new_memory(len(self._rows[0])))
+                rows = self._rows[:threads]
                 failed = batch if self._scalars_failed else sweep.run(jobs, batch, end, rows)
             if failed is not None:
                 yield sweep.position_of(failed)
             batch = end if failed is None else failed + 1
+
+
+def _lanes_for_seeds(seeds: int) -> int:
+    return vector_width() if 1 < seeds <= vector_width() else lanes_for(seeds or 1)

@@ -14,7 +14,7 @@ from autograd.compiler.native.simplify import find_dots, needed_checks
 from autograd.compiler.program import LITERALS, Program
 from autograd.core.leaves import read_data
 
-_CACHE = 400_000  # doubles
+_CACHE = 400_000  # doubles: a share of the last cache that any processor can spare
 
 
 class Tape:
@@ -43,43 +43,45 @@ class Tape:
         first_scalar: int = 0,
         row_size: int = 0,
     ) -> None:
-        self.lanes, self.places = lanes, dict(scalars or {})
+        self.lanes = lanes
         self._libraries: set[Library] = set()
-        wanted = {*map(program.constant, LITERALS), *self.places, *rows}
+        places = dict(scalars or {})
+        wanted = {*map(program.constant, LITERALS), *places, *rows}
         wanted.update(*(step.operands for step in ending))
         shared, varying = _sort_lines(program, rows, wanted)
         checks = needed_checks(program, watched)
 
-        others = list(filterfalse(self.places.__contains__, shared))
-        self.places.update(zip(others, count(first_scalar)))
+        others = list(filterfalse(places.__contains__, shared))
+        places.update(zip(others, count(first_scalar)))
+        constants = {i: places[i] for i in others if i in program.constants}
+        self._constants = {i: (place, program.constants[i]) for i, place in constants.items()}
+        self._leaf_lines = [i for i in others if i in program.leaves]
+        self._leaf_places = np.array([places[i] for i in self._leaf_lines], np.intp)
+        self.adopt(program)
+
         computed = [i for i in shared if program.lines[i][1] or i in checks]
         if computed:
             wanted.update(*(program.lines[i][1] for i in varying))
-        constants = {i: self.places[i] for i in others if i in program.constants}
-        prologue = Schedule(program, computed, constants, checks)
-        steps = fuse(program, prologue.order, constants, wanted, often=False)
-        codes, self.scalar_size = self._encode(
-            steps, 1, dict(self.places), first_scalar + len(others), 1
-        )
-        self.prologue = join(codes)
+        order = Schedule(program, computed, constants, checks).order
+        steps = fuse(program, order, constants, wanted, often=False)
+        free = first_scalar + len(others)
+        codes, self.scalar_size = self._encode(steps, 1, dict(places), free, 1)
+        self.prologue = _packed(codes)
 
-        body = Schedule(program, varying, self.places, checks)
+        body = Schedule(program, varying, places, checks)
         ending = [step._replace(operands=body.as_rows(step.operands)) for step in ending]
         often = lanes > 1 or bool(opening)
-        steps = fuse(program, [*opening, *body.order, *ending], self.places, rows, often)
+        steps = fuse(program, [*opening, *body.order, *ending], places, rows, often)
         row_size = row_size or lanes
-        places = self.places | {line: n * row_size for line, n in rows.items()}
+        places |= {line: n * row_size for line, n in rows.items()}
         free = (max(rows.values(), default=-1) + 1) * row_size
         codes, self.rows_size = self._encode(steps, lanes, places, free, row_size)
-        self.body = codes[: len(codes) - len(ending)]
-        self.endings = codes[len(self.body) :]
-        self.steps = steps
+        end = len(steps) - len(ending)
+        self.body, self.endings = _packed(codes[:end]), [_packed([code]) for code in codes[end:]]
         self.work = sum(step.work for step in steps)
         """Roughly, the cycles that one block of examples takes."""
-        self._leaf_lines = [i for i in others if i in program.leaves]
-        self._constants = {i: program.constants[i] for i in constants}
-        self._leaf_places = np.array([self.places[i] for i in self._leaf_lines], np.intp)
-        self.adopt(program)
+        self.only_step = (steps[end - 1], codes[end - 1]) if end == len(opening) + 1 else None
+        """If all the lines of the body make one instruction: its step, and its code."""
 
     def _encode(
         self, steps: list[Step], lanes: int, places: dict[int, int], end: int, size: int
@@ -116,18 +118,25 @@ class Tape:
     def adopt(self, program: Program) -> None:
         """Take the constants and leaves of a program that is the `same_as` this tape's."""
         self._leaves = [program.leaves[i] for i in self._leaf_lines]
-        self._constants = {i: program.constants.get(i, x) for i, x in self._constants.items()}
+        self._constants = {
+            i: (place, program.constants.get(i, x)) for i, (place, x) in self._constants.items()
+        }
 
     def write_scalars(self, memory: Floats) -> None:
         """Fill in the constants, and the current numbers of the leaves."""
-        memory[[self.places[i] for i in self._constants]] = list(self._constants.values())
+        places, constants = zip(*self._constants.values(), strict=True)
+        memory[list(places)] = constants
         numbers = read_data(self._leaves)
         memory[self._leaf_places] = np.fromiter(numbers, np.float64, len(numbers))
 
 
-def join(codes: Iterable[Sequence[int]]) -> Code:
-    """Make one run of code of some instructions, and end it."""
-    return np.fromiter(chain(*codes, (0, 0)), np.int32)
+def _packed(codes: Iterable[Sequence[int]]) -> Code:
+    return np.fromiter(chain.from_iterable(codes), np.int32)
+
+
+def join(codes: Iterable[Code | Sequence[int]]) -> Code:
+    """Make code that can be run: these parts, and an end."""
+    return np.concatenate([*codes, (0, 0)], dtype=np.int32)
 
 
 def _sort_lines(

@@ -105,7 +105,7 @@ class Totals:
         self._owners += np.array([row[1] for row in rows])[:, xs].ravel().tolist()
         for start in range(0, len(xs), _STRIP):
             strip, terms = xs[start : start + _STRIP], len(columns[0])
-            rights = _interleaved([columns[x] for x in strip], across)
+            rights = _interleaved([columns[x] for x in strip.tolist()], across)
             numbers = first + start, len(xs), len(rows) // down, len(strip) // across, terms
             kind, work = (sums.add_products, down, across), len(rows) * len(strip) * terms
             self.tiles.append(Step(kind, numbers, (), lefts + rights, work))

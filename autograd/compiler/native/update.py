@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from autograd.compiler.native import sums
 from autograd.compiler.native.kernel import Step, lanes_for
-from autograd.compiler.native.memory import new_memory
-from autograd.compiler.native.tape import Tape, join
+from autograd.compiler.native.memory import NO_CODE, new_memory
+from autograd.compiler.native.tape import Tape
 from autograd.compiler.program import Program
 
 STEPS, SQUARES, SCALE = range(3)
@@ -43,6 +45,5 @@ class Update:
             first_scalar=3,
             row_size=span,
         )
-        self.measure, self.body = join(self.tape.endings), join(self.tape.body)
+        self.span, self.measure = span, np.concatenate([NO_CODE, *self.tape.endings])
         self.scalars = new_memory(self.tape.scalar_size)
-        self.tape.write_scalars(self.scalars)

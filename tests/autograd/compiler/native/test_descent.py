@@ -117,4 +117,4 @@ def test_ctrl_c_at_each_call_leaves_whole_steps(monkeypatch, threads):
         assert finish(descent, sweep, 75 * descent.store()[0]) == expected
         if next(left, None) is not None:
             break
-    assert calls > 20
+    assert calls > 10

@@ -63,7 +63,7 @@ def test_a_long_loop_is_cut_into_few_formulas_with_the_same_bits():
         a, b = p.emit("-", b, c), p.emit("where", p.emit("lt", a, b), p.emit("+", a, c), a)
     p.outputs = [a, b]
     assert_same_bits(p, np.random.default_rng(0).normal(size=(3, 2)))
-    assert len(Runner(p, 0).tape.body) < len(p.lines) / 8
+    assert Runner(p, 0).tape.body.size < 2 * len(p.lines)  # one by one, they would take 4 or more
 
 
 def lookups(strict=True):
