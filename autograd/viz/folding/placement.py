@@ -87,8 +87,8 @@ class Placement:
         for box, within in self.stage_of.items():
             box.frame = frames[within]
             is_result = within and box is self.boxes.get((within, ""))
-            if is_result and not box.calls and len(box.shown) > 1:
-                box.title = "result"  # the frame has the name, or else it is the model's
+            if is_result and box.frame and not box.calls and len(box.shown) > 1:
+                box.title = "result"  # the frame has the name
 
 
 def is_model(call: Call) -> bool:

@@ -11,38 +11,38 @@ from autograd.viz.folding.cards import LONGEST_FORMULA, LONGEST_TITLE, Card
 from autograd.viz.folding.levels import Folding
 from autograd.viz.formulas import as_term, formula
 from autograd.viz.player.figures import EXACT, SHORT, Figure, digits_of
-from autograd.viz.text import shorten
+from autograd.viz.records import subscript
+from autograd.viz.text import names, shorten
 
 
 class Naming:
     """A node that is folded away, and has no name of its own, goes by its formula or its place."""
 
     def __init__(self, folding: Folding, cards: Mapping[Box, Card]) -> None:
-        self._folding, self._cards = folding, cards
-        self._terms: dict[Value, Term] = {}
+        self._folding = folding
+        self._terms = {
+            x: as_term(shorten(name, LONGEST_TITLE)) for x, name in self._name_cells(cards).items()
+        }
         self._by_place: set[Value] = set()
         self.faces = _faces(folding)
         """The node whose box or cell stands for each node: itself, unless it is folded away."""
         self.formulas: dict[Value, str] = {}
         """Each operation in terms of its operands' names."""
 
-        graph, self._uses = folding.graph, Counter[str]()
-        for box in folding.boxes:
-            self._name_shown(box)
+        graph, places = folding.graph, Counter[str]()
         for node in graph.nodes:
             if node.op:
                 written = formula(node, node.operands, self._spell)
                 self.formulas[node] = written.text
             if node in self._terms:
                 continue
-            if not self._is_anonymous(node):
-                self._terms[node] = _as_term(graph.names[node])
-            elif node.op and len(written.text) <= LONGEST_FORMULA:
+            if node.op and len(written.text) <= LONGEST_FORMULA:
                 self._terms[node] = written
             else:
                 place = f"{_kind(node)} in {self._terms[self.faces[node]].text}"
+                places[place] += 1
                 self._by_place.add(node)
-                self._terms[node] = Term(self._numbered(place, " #"), 0)
+                self._terms[node] = Term(place + f" #{places[place]}" * (places[place] > 1), 0)
         self.names = {node: self._terms[node].text for node in graph.nodes}
 
     def term(self, node: Value) -> str:
@@ -59,24 +59,23 @@ class Naming:
         face = self.faces[node]
         return "" if face is node or node in self._by_place else f", inside {self.names[face]}"
 
-    def _numbered(self, name: str, sign: str) -> str:
-        self._uses[name] += 1
-        return f"{name}{sign}{self._uses[name]}" if self._uses[name] > 1 else name
-
     def _spell(self, x: Scalar) -> Term:
         return self._terms[x] if isinstance(x, Value) else atom(digits_of(x, SHORT))
 
     def _is_anonymous(self, node: Value) -> bool:
         return not node.label and bool(re.fullmatch(r"v\d+", self._folding.graph.names[node]))
 
-    def _name_shown(self, box: Box) -> None:
-        names, card = self._folding.graph.names, self._cards[box]
-        cells = [x for row in card.grid for x in row if x is not None] or box.shown
-        for i, node in enumerate(cells):
-            index = f"[{','.join(map(str, box.index.get(node, [i])))}]" * (len(cells) > 1)
-            is_anonymous = self._is_anonymous(node)
-            name = self._numbered(card.title + index, "#") if is_anonymous else names[node]
-            self._terms[node] = _as_term(name)
+    def _name_cells(self, cards: Mapping[Box, Card]) -> dict[Value, str]:
+        """Keep each true name, and call each other node that is in sight after its box."""
+        found = {
+            x: name for x, name in self._folding.graph.names.items() if not self._is_anonymous(x)
+        }
+        for box, card in cards.items():
+            cells = [x for row in card.grid for x in row if x is not None] or box.shown
+            for i, node in enumerate(cells):
+                index = subscript(box.index.get(node, (i,))) if len(cells) > 1 else ""
+                found.setdefault(node, card.title + index)
+        return names(found, found)
 
 
 def in_numbers(node: Value, numbers: Sequence[float], digits: int = SHORT) -> Figure:
@@ -101,10 +100,6 @@ def _faces(folding: Folding) -> dict[Value, Value]:
             inside = (faces[x] for x in folding.graph.users[node] if folding.box_of[x] is box)
             faces[node] = next(inside, box.shown[0])
     return faces
-
-
-def _as_term(name: str) -> Term:
-    return as_term(shorten(name, LONGEST_TITLE))
 
 
 def _kind(node: Value) -> str:

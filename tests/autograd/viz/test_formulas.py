@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from autograd import OPS, Op, Value, dot, draw, explain, topological_order
+from autograd import OPS, Op, Value, dot, draw, explain, topological_order, where
 from autograd.core.notation import arity
 from autograd.viz.formulas import in_symbols, rules
 from autograd.viz.text import brief, number
@@ -65,3 +65,14 @@ def test_every_row_draws_and_explains_with_its_own_slope(op):
     slope = op.slopes(y.data, y.numbers)[-1]
     assert f" {brief(slope)} " in draw(y, slopes=True).source
     assert rf"\text{{x{count - 1}}}}} = {number(slope)} " in explain(y, xs[-1]).latex()
+
+
+def test_a_where_shows_only_the_branch_that_it_took():
+    y = where(a < 0, lambda: a.log(), b)
+    assert in_symbols(y, NAMES) == "where(false, …, b)" and rules(y, NAMES)[2] == "1"
+    assert in_symbols(where(c, a, b), NAMES) == "where(c, a, …)"
+
+
+@pytest.mark.parametrize("label", ["p−q", "p - q", "p<q", "net input"])
+def test_a_label_of_several_parts_stays_together(label):
+    assert in_symbols(a * b, {a: label, b: "Q[0, 1]"}) == f"({label})·Q[0, 1]"

@@ -112,7 +112,7 @@ def marimo_address(renderer, tmp_path, monkeypatch):
     (tmp_path / "app.py").write_text(MARIMO)
     for folder in "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME":
         monkeypatch.setenv(folder, str(tmp_path))
-    monkeypatch.setenv("MARIMO_SKIP_UPDATE_CHECK", "1")
+    monkeypatch.setenv("MARIMO_SERVER_SKIP_UPDATE_CHECK", "1")
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     command = [sys.executable, "-m", "marimo", "run", "app.py", "--headless", f"--port={port}"]

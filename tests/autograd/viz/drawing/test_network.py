@@ -3,7 +3,7 @@ import pytest
 import nn
 from autograd import Value, draw
 from autograd.viz.palette import LIGHT
-from tests.autograd.viz.graphs import SVG, all_text, boxes, groups
+from tests.autograd.viz.graphs import SVG, all_text, boxes, groups, texts
 
 
 def neurons(picture):
@@ -78,3 +78,15 @@ def test_what_cannot_be_drawn_is_refused():
         draw(nn.MLP(1, [1] * 201))
     with pytest.raises(ValueError, match=r"31 layers.*30 at level='neuron'"):
         draw(nn.MLP(1, [1] * 31), level="neuron")
+
+
+def test_plain_functions_in_a_sequential_are_drawn_in_their_turn():
+    def double(xs):
+        return [2 * x for x in xs]
+
+    inner = nn.Sequential(nn.Linear(2, 2), double)
+    model = nn.Sequential(abs, inner, nn.softmax, nn.Linear(2, 1), max)
+    picture = draw(model, "layer")
+    titles = [texts(box)[0] for box in groups(picture, "node")]
+    assert titles == ["abs", "Linear", "double", "softmax", "Linear", "max"]
+    assert len(groups(picture, "edge")) == 5

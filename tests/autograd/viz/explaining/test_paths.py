@@ -175,3 +175,18 @@ def test_latex_writes_powers_of_ten():
 def test_an_impossible_number_of_paths_is_refused(paths):
     with pytest.raises(ValueError, match=f"from 0 to 100; got {paths}"):
         explain(*chain(2), paths=paths)
+
+
+def test_a_losss_note_is_quoted_only_for_a_logit_that_has_one_place():
+    z = named([Value(1.0), Value(2.0)], "z")
+    assert "p − y" not in str(explain(nn.cross_entropy([z, z], [1, 0]), z[0]))
+    assert "p − y" not in str(explain(nn.cross_entropy([z[0], *z], 1), z[0]))
+    assert "in one of 2 rows, p = 0.268941" in str(
+        explain(nn.cross_entropy([z, [0, 0]], [1, 0]), z[0])
+    )
+
+
+def test_latex_sets_small_digits_and_primes_as_maths():
+    w = Value(2.0, "w₁₂")
+    written = explain((w * w).named("y′²"), w).latex()
+    assert written.isascii() and r"\text{w}{}_{1}{}_{2}" in written

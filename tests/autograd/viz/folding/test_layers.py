@@ -1,6 +1,9 @@
 """Pictures of real models: what each box is called, and where each cell sits."""
 
+import copy
+import json
 import math
+import pickle
 import random
 
 import pytest
@@ -226,7 +229,7 @@ def test_a_group_is_one_box_and_groups_nest(level):
 
 def test_a_model_with_an_example_has_its_true_wiring():
     found = boxes(draw(Residual(), example=[1, 2, 3]))
-    assert found["result"][0] == "x + second, 3 values"
+    assert found["Residual"][0] == "x + second, 3 values"
     assert found["x"] == ["3 values", "0", "1", "1", "2", "2", "3"]
     recurrent = boxes(draw(nn.RNNCell(1, 2), example=([0.5], [1.0, 2.0])))
     assert {"x1[0]", "x2", "RNNCell.weight_hh", "RNNCell"} <= set(recurrent)
@@ -268,3 +271,65 @@ def test_at_every_level_each_node_is_in_one_box_and_each_result_in_sight(program
         assert all(root in set(folding.box_of[root].shown) for root in graph.roots)
         for box, card in cards(folding).items():
             assert set(flatten(card.grid)) - {None} in (set(), set(box.shown))
+
+
+@pytest.mark.parametrize(
+    "another", [copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m)), lambda _: nn.MLP(2, [3, 2])]
+)
+@pytest.mark.parametrize("level", ["neuron", "layer"])
+def test_two_models_whose_weights_have_the_same_names_share_no_box(another, level):
+    first = nn.MLP(2, [3, 2])
+    second, own = another(first), set(first.parameters())
+    batch = [[1.0, 2.0], [3.0, 4.0]]
+    loss = autograd.sum(nn.mse(first(x), second(x)) for x in batch)
+    for box in fold(Graph(loss), level).boxes:
+        assert len({x in own for x in box.shown if x.op is None}) <= 1
+
+
+def test_a_table_of_which_some_rows_are_used_is_not_given_their_shape():
+    rows = nn.Embedding(5, 2)([0, 1, 0])
+    assert ("Embedding.weight", "4 of 10 values") in headings(rows)
+
+
+def test_an_ignored_position_keeps_its_row_in_the_losss_table():
+    loss = nn.cross_entropy(leaves(3, 2), [1, -100, 0])
+    assert face(loss, "cross_entropy").tables["y"] == [[0, 1], (), [1, 0]]
+    assert "p − y" in all_text(draw(loss))
+
+
+def test_a_formula_never_uses_one_name_for_two_boxes():
+    cell = nn.LSTMCell(2, 2)
+    state = cell(leaves(2), cell(leaves(2)))
+    assert ("c", "f·(old c) + i·g, 2 values") in headings(state[0])
+    x = leaves(2)
+    apart = named([a - b for a, b in zip(nn.Linear(2, 2)(x), nn.Linear(2, 2)(x))], "d")
+    assert face(apart, "d").detail == "subtract, 2 values"
+
+
+class Transformer(Block):
+    def __init__(self):
+        super().__init__()
+        self.place = nn.Embedding(6, 16)
+        self.mlp = nn.Sequential(nn.LayerNorm(16), nn.Linear(16, 64), nn.ReLU(), nn.Linear(64, 16))
+        self.out = nn.Sequential(nn.LayerNorm(16), nn.Linear(16, 10))
+
+    def forward(self, digits):
+        def add(xs, ys):
+            return [[a + b for a, b in zip(x, y)] for x, y in zip(xs, ys)]
+
+        h = self.norm(x := add(self.token(digits), self.place(range(6))))
+        x = add(x, self.head(nn.attention(self.q(h), self.k(h), self.v(h), heads=4)))
+        return self.out(add(x, self.mlp(x)))
+
+
+def test_a_transformer_fits_a_slide_and_its_sums_have_names_and_shapes(renderer):
+    loss = nn.cross_entropy(Transformer()([3, 1, 4, 1, 5, 9]), [1, 1, 3, 4, 5, 9])
+    loss.backward()
+    _, _, width, height = json.loads(draw(loss).pipe("json0"))["bb"].split(",")
+    assert float(width) < 1366 and float(height) < 768
+    assert ("add#3", "add#2 + mlp, 6×16") in headings(loss, "group")
+
+
+def test_a_models_result_goes_by_the_name_that_its_values_have():
+    y = Residual()(leaves(3))
+    assert Graph(y).names[y[1]] == "Residual[1]" and face(y, "Residual").grid

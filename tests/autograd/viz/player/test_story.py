@@ -190,3 +190,18 @@ def test_every_operation_can_be_told_in_both_directions(op):
     ends = [frames_of(steps(y, forward=xs[-1]))[-2], frames_of(steps(y))[-2]]
     y.backward()
     assert [frame.step.total for frame in ends] == [xs[-1].grad] * 2
+
+
+def test_a_question_holds_fixed_a_named_operand_that_may_depend_on_the_other():
+    w = Value(3.0, "w")
+    asked = frames_of(steps(((2 * w).named("h") * w).named("y")), "Backward")[2].speech.question
+    assert "slope of y along w, with h held fixed" in text(asked.remark) and asked.answer == 6
+
+
+def test_no_two_cells_have_one_name():
+    x, layer = [Value(1.0), Value(2.0)], nn.Linear(2, 2)
+    for _ in range(3):
+        x = [a + b for a, b in zip(x, layer(x))]
+    story = steps(nn.mse(x, [0, 0]), "layer")._story()
+    names = [story.naming.names[x] for box in story.folding.boxes for x in box.shown]
+    assert len(set(names)) == len(names)

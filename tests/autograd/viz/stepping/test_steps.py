@@ -128,7 +128,7 @@ def test_an_update_that_leaves_a_domain_says_so():
 def test_an_update_says_that_it_cannot_choose_a_branch_again():
     x = Value(1.0, "x")
     assert "where keeps its old branch" in str(steps(where(x > 0, x, 0.1 * x), update=x, lr=3))
-    assert "keeps the branch" not in str(steps(x.relu(), update=x, lr=3))
+    assert "old branch" not in str(steps(x.relu(), update=x, lr=3))
 
 
 def test_forward_mode_ends_in_the_reference_gradient_along_any_node():
@@ -186,3 +186,25 @@ def test_an_unknown_ending_is_refused(name, tmp_path):
     with pytest.raises(ValueError, match=r"end its name with \.html"):
         steps(square()).save(tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+def test_an_update_warns_of_an_if_though_the_graph_cannot_show_one():
+    x = Value(1.0, "x")
+    for y in x * 2 if x > 0 else x * 0, x * x.detach():
+        assert str(steps(y, update=x, lr=3)).endswith("if, where or detach keeps its old outcome.")
+
+
+def test_an_update_gives_no_number_for_a_branch_that_was_never_computed():
+    x = Value(1.0, "x")
+    found = steps(where(x.relu(), lambda: 2 * x, lambda: x - 5), update=x, lr=1)
+    assert math.isnan(found.after) and "takes its other branch" in str(found)
+
+
+def test_tables_and_derivations_say_that_a_leaf_has_changed_since():
+    x = Value(3.0, "x")
+    old = x * x
+    x.data = 5.0
+    for y in old, old * x:  # the second has used both numbers
+        for written in steps(y), steps(y, forward=x), explain(y, x), explain(y, x).latex():
+            assert "x has changed since" in str(written)
+    assert "changed" not in str(steps(x * x))
