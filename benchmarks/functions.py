@@ -1,5 +1,9 @@
-"""Compiled functions and `predict`, beside CasADi, JAX and PyTorch: float64, on one core."""
+"""Compiled functions and `predict`, beside CasADi, JAX and PyTorch: float64, on one core.
 
+An argument picks the rows whose names hold it.
+"""
+
+import sys
 from functools import partial
 
 import casadi
@@ -66,12 +70,24 @@ def compare(name, ours, **peers):
     row(name, f"{us * 1e6:,.1f}", ", ".join(ratios))
 
 
-def compare_map(name, f, peer, *columns):
+def compare_gradient(name):
+    compare(name, ode_gradient(False), **with_casadi(), **{"JAX's scan": ode_gradient(True)})
+    first, peak = first_result("functions", 0)
+    row("its first call", "", f"{first} s, {peak} MB, with JAX's in brackets")
+
+
+def compare_map(f, peer, shape, name):
+    columns = np.random.default_rng(0).normal(size=shape)
     fast, mapped, arrays = autograd.jit(f), jax.jit(jax.vmap(peer)), [jnp.array(c) for c in columns]
     compare(name, lambda: fast.map(*columns), JAX=lambda: mapped(*arrays).block_until_ready())
 
 
-def compare_predict(case, count):
+def on_a_million_points(f):
+    """`f` takes its functions from the module that it is given."""
+    return partial(compare_map, partial(f, autograd), partial(f, jnp), (2, 1_000_000))
+
+
+def compare_predict(case, count, name):
     model, xs = training.build(case), np.random.default_rng(0).normal(size=(count, *case.shape))
     state = model.state_dict().values()
     on_torch = partial(
@@ -80,7 +96,6 @@ def compare_predict(case, count):
     on_jax = partial(
         jax.jit(partial(training.jax_forward, case)), list(map(jnp.array, state)), jnp.array(xs)
     )
-    name = f"`predict`, {str(case).split(', SGD')[0]}, {count:,} at once"
     compare(
         name,
         lambda: nn.predict(model, xs),
@@ -89,27 +104,32 @@ def compare_predict(case, count):
     )
 
 
-if __name__ == "__main__":
+SMALL = training.Case("relu", (64,), (32, 10), 1)
+WIDE = training.Case("relu", (784,), (50, 10), 1)
+CNN = training.Case("conv", (1, 28, 28), (8, 10), 1)
+ROWS = {
+    "gradient of a 1,000-step pendulum": compare_gradient,
+    "`map` of the pendulum, 1,000 starts": partial(
+        compare_map, lambda s: pendulum(autograd.sin, *s), scanned, (1, 1000, 3)
+    ),
+    "`map` of tanh(x)·exp(−y²), a million points": on_a_million_points(
+        lambda m, x, y: m.tanh(x) * m.exp(-y * y)
+    ),
+    "`map` of sin(x)·log(1 + y²), a million points": on_a_million_points(
+        lambda m, x, y: m.sin(x) * m.log(1 + y * y)
+    ),
+    "`map` of Rosenbrock's function, a million points": on_a_million_points(
+        lambda m, x, y: (1 - x) ** 2 + 100 * (y - x * x) ** 2
+    ),
+    "`predict`, MLP 64-32-10, one example": partial(compare_predict, SMALL, 1),
+    "`predict`, MLP 784-50-10, one example": partial(compare_predict, WIDE, 1),
+    "`predict`, MLP 64-32-10, 10,000 at once": partial(compare_predict, SMALL, 10_000),
+    "`predict`, MLP 784-50-10, 10,000 at once": partial(compare_predict, WIDE, 10_000),
+    "`predict`, CNN 1×28×28, 1,000 at once": partial(compare_predict, CNN, 1000),
+}
 
+if __name__ == "__main__":
     header("Work", "µs per call", "Speed against peers")
-    peers = with_casadi() | {"JAX's scan": ode_gradient(True)}
-    hot, unrolled.AFTER_CALLS = unrolled.AFTER_CALLS, 0
-    compare("gradient of a 1,000-step pendulum", ode_gradient(False), **peers)
-    unrolled.AFTER_CALLS, ours = hot, ode_gradient(False)
-    for _ in range(hot):
-        ours()
-    compare(f"the same after {hot:,} calls", ours, **peers)
-    starts = np.random.default_rng(0).random((1000, 3))
-    compare_map(
-        "`map` of the pendulum, 1,000 starts", lambda s: pendulum(autograd.sin, *s), scanned, starts
-    )
-    compare_map(
-        "`map` of tanh(x)·exp(−y²), a million points",
-        lambda x, y: x.tanh() * (-y * y).exp(),
-        lambda x, y: jnp.tanh(x) * jnp.exp(-y * y),
-        *np.random.default_rng(0).normal(size=(2, 1_000_000)),
-    )
-    for index, count in (4, 1), (4, 10_000), (10, 10_000), (9, 1000):
-        compare_predict(training.CASES[index], count)
-    first, peak = first_result("functions", 0)
-    print(f"\nThe pendulum's first gradient, with JAX's in brackets: {first} s, {peak} MB.")
+    for name, measure in ROWS.items():
+        if all(word in name for word in sys.argv[1:]):
+            measure(name)

@@ -1,4 +1,7 @@
-"""PyTorch and JAX in float64, with this process held to one core."""
+"""PyTorch and JAX in float64, with this process held to one core.
+
+With CORES=all in the environment, each side keeps its own defaults, as users run them.
+"""
 
 import os
 
@@ -6,12 +9,13 @@ import jax
 import jax.numpy as jnp
 import torch
 
-# JAX reads these when it first computes. New threads inherit the core.
-os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false"
 jax.config.update("jax_enable_x64", True)
-jax.config.update("jax_cpu_enable_async_dispatch", False)  # on one core, a hand-off only costs
 torch.set_default_dtype(torch.float64)
-torch.set_num_threads(1)
+if os.environ.get("CORES") != "all":
+    # JAX reads these when it first computes. New threads inherit the core.
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false"
+    jax.config.update("jax_cpu_enable_async_dispatch", False)  # on one core, a hand-off only costs
+    torch.set_num_threads(1)
 
 __all__ = ["jax", "jnp", "torch"]

@@ -1,8 +1,8 @@
 """Whole training steps through `nn.fit`, beside PyTorch, `jax.jit` and `lax.scan`.
 
-All run in float64 on one core, from the same weights, and must end on the same loss. Ours shuffles
-and gathers its batches as it goes; the peers get theirs cut beforehand. An argument picks the
-rows whose names hold it.
+All run in float64 on one core (see peers.py), from the same weights, and must end on the same
+loss. Ours shuffles and gathers its batches as it goes; the peers get theirs cut beforehand. An
+argument picks the rows whose names hold it.
 """
 
 import sys
@@ -39,15 +39,14 @@ class Case:
 
 SMALL = [((2,), (16, 16, 1), 100), ((64,), (32, 10), 32)]
 CASES = [
-    *(Case(f, *mlp, o) for mlp in SMALL for f in ("relu", "tanh") for o in ("SGD", "Adam")),
+    *(Case(f, *mlp, o) for mlp in SMALL for f, o in (("relu", "SGD"), ("tanh", "Adam"))),
+    Case("relu", (784,), (128, 10), 128),
+    Case("relu", (256,), (256, 256, 10), 64, "Adam"),
+    Case("relu", (784,), (50, 10), 32),
+    Case("relu", (784,), (50, 10), 1),
+    Case("relu", (64,), (32, 10), 1000),
     Case("conv", (1, 8, 8), (8, 10), 32),
     Case("conv", (1, 28, 28), (8, 10), 32),
-    Case("relu", (784,), (50, 10), 32),
-    Case("relu", (64,), (32, 10), 1),
-    Case("relu", (64,), (32, 10), 1000),
-    Case("relu", (784,), (50, 10), 1),
-    Case("relu", (784,), (50, 10), 1000),
-    Case("relu", (256,), (256, 256, 10), 64, "Adam"),
     Case("conv", (3, 16, 16), (8, 16, 10), 32),
     Case("rnn", (20, 4), (16, 1), 32),
 ]
@@ -175,7 +174,7 @@ def with_jax(case, scan=False):
     stacked = tuple(jnp.array(a.reshape(-1, case.batch, *a.shape[1:])) for a in case.data())
     batches = [stacked] if scan else list(zip(*stacked, strict=True))
     step = partial(jax_step, case)
-    step = jax.jit(partial(jax.lax.scan, step) if scan else step)
+    step = jax.jit(partial(jax.lax.scan, step) if scan else step, donate_argnums=0)
 
     def run(epochs):
         nonlocal state
@@ -194,9 +193,10 @@ def compare(index):
     runs = [ours(case), with_torch(case), with_jax(case), with_jax(case, scan=True)]
     losses = [runs[0](1, shuffle=False), *(run(1) for run in runs[1:])]
     assert np.allclose(losses, losses[0], rtol=1e-9), losses
-    # Each call trains for about a second, so that it measures steps and not the call's set-up.
-    five, once = (seconds(*(partial(run, n) for run in runs), rounds=1, least=0) for n in (5, 1))
-    epochs = [int(4 / max(a - b, b / 4)) + 1 for a, b in zip(five, once, strict=True)]
+    # Our calls train for a second, to measure steps and not a call's set-up. The peers have none.
+    three, once = (seconds(*(partial(run, n) for run in runs), rounds=1, least=0) for n in (3, 1))
+    each = [max(a - b, b / 10) / 2 for a, b in zip(three, once, strict=True)]
+    epochs = [int(span / t) + 1 for span, t in zip((1, 0.2, 0.2, 0.2), each, strict=True)]
     spent = seconds(*map(partial, runs, epochs), rounds=3, least=0.1)
     steps = len(case.data()[0]) // case.batch
     us, *peers = [t / n / steps * 1e6 for t, n in zip(spent, epochs, strict=True)]

@@ -1,6 +1,5 @@
 """Whole training steps in native code: forward, backward and the optimizer's update."""
 
-import threading
 from collections.abc import Sequence
 
 import numpy as np
@@ -35,7 +34,7 @@ class Descent:
         It returns the loss, any other results, and then the slope of share * loss along each of
         `params`, which are among its leaves.
         """
-        self.params, self.lock = list(params), threading.Lock()
+        self.params = list(params)
         self._lines = self._lines_in(program)
         program, inputs = program.copy(), program.inputs
         results = program.outputs[: -len(params)]
@@ -61,8 +60,6 @@ class Descent:
         self._memory = new_memory(0)
         self._plan: Plan | None = None
         self._recipe: object = None
-        self.loaded = False
-        """Whether the memory holds whole weights, which an interrupted `load` does not leave."""
 
     def _lines_in(self, program: Program) -> list[int]:
         line_of = {leaf: line for line, leaf in program.leaves.items()}
@@ -73,8 +70,7 @@ class Descent:
         if self._lines_in(program) == self._lines:
             self.tape.adopt(program)
         else:
-            rebuilt = Descent(program, self.params, self.tape.lanes)
-            vars(self).update(vars(rebuilt), lock=self.lock)
+            vars(self).update(vars(Descent(program, self.params, self.tape.lanes)))
 
     def load(
         self,
@@ -87,7 +83,6 @@ class Descent:
 
         It maps (steps so far, gradient, weight, *memory) to (steps + 1, weight, *memory).
         """
-        self.loaded = False
         span, free = self._span, -(-self.tape.scalar_size // self._span)
         *self._changing, counts = [1, *range(free, free + len(columns))]
         recipe = rule.lines, rule.outputs, rule.checks, repr(rule.constants), clip_norm
@@ -106,7 +101,6 @@ class Descent:
         self.tape.write_scalars(self._memory)
         self._steps = steps
         self._before: Floats | None = None
-        self.loaded = True
 
     def sweep(
         self,
