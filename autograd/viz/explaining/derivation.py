@@ -140,6 +140,7 @@ _LATEX_SIGNS = {"\\": r"{\backslash}", "^": r"\text{ˆ}", "~": r"{\sim}"}
 _LATEX_SIGNS |= {sign: "\\" + sign for sign in "{}_$%&#"} | {sign: f"{{{sign}}}" for sign in "<>|"}
 # pdfLaTeX has no letters for these, but it has commands.
 _LATEX_SIGNS |= {"−": "{-}", "…": r"{\ldots}", "∂": r"{\partial}", "∇": r"{\nabla}"}
+_LATEX_SIGNS |= {"≤": r"{\le}", "≥": r"{\ge}", "≠": r"{\ne}", "√": r"{\surd}", "∞": r"{\infty}"}
 _LATEX_SIGNS |= {"′": "{}'", "ℓ": r"{\ell}", "ϵ": r"{\epsilon}", "ϕ": r"{\phi}"}
 _LATEX_SIGNS |= {
     sign: f"{{}}{place}{{{unicodedata.normalize('NFKC', sign)}}}"
@@ -151,12 +152,19 @@ _LATEX_SIGNS |= {
     for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
     for name in [unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")]
 }
+_LATEX_ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0307": "dot"}
 
 
 def _latex_text(text: str) -> str:
     # Renderers disagree about escapes inside \text, so the special signs stand outside it.
-    pieces = re.split(f"([{re.escape(''.join(_LATEX_SIGNS))}])", text)
-    return "".join(_LATEX_SIGNS.get(piece, rf"\text{{{piece}}}") for piece in pieces if piece)
+    signs, accents = re.escape("".join(_LATEX_SIGNS)), "".join(_LATEX_ACCENTS)
+
+    def write(piece: str) -> str:
+        if accent := _LATEX_ACCENTS.get(piece[-1]):
+            return rf"\{accent}{{{_latex_text(piece[:-1])}}}"
+        return _LATEX_SIGNS.get(piece, rf"\text{{{piece}}}")
+
+    return "".join(map(write, filter(None, re.split(f"(.?[{accents}]|[{signs}])", text))))
 
 
 def _latex_slope(y: str, x: str, held: str) -> str:

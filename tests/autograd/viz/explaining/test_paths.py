@@ -186,7 +186,8 @@ def test_a_losss_note_is_quoted_only_for_a_logit_that_has_one_place():
     )
 
 
-def test_latex_sets_small_digits_and_primes_as_maths():
+def test_latex_sets_small_digits_primes_and_hats_as_maths():
     w = Value(2.0, "w₁₂")
-    written = explain((w * w).named("y′²"), w).latex()
+    written = explain((w * w).named("x̂′²"), w).latex()
     assert written.isascii() and r"\text{w}{}_{1}{}_{2}" in written
+    assert r"\hat{\text{x}}{}'{}^{2}" in written
