@@ -8,12 +8,12 @@ from typing import Any
 
 from autograd.compiler.layout import Floats, Layout
 from autograd.compiler.program import Program
-from autograd.compiler.tracing.lowering import lower
-from autograd.compiler.tracing.reach import Unwatched
-from autograd.compiler.tracing.recording import Recording
-from autograd.compiler.tracing.rules import Rules
-from autograd.compiler.tracing.slopes import Slopes
-from autograd.compiler.tracing.watch import Watch
+from autograd.compiler.tracing.recording.lowering import lower
+from autograd.compiler.tracing.recording.rules import Rules
+from autograd.compiler.tracing.recording.slopes import Slopes
+from autograd.compiler.tracing.recording.steps import Recording
+from autograd.compiler.tracing.watching.reach import Unwatched
+from autograd.compiler.tracing.watching.watch import Watch
 
 type Derive = Callable[[Slopes], None]
 """Adds derivatives to `slopes.recording`, and sets its outputs."""

@@ -29,9 +29,9 @@ from autograd.compiler.native.kernel import lanes_for
 from autograd.compiler.native.runner import Runner
 from autograd.compiler.program import Program
 from autograd.compiler.questions import Question
-from autograd.compiler.tracing import is_tracing, trace
-from autograd.compiler.tracing.monitor import is_listening
-from autograd.compiler.tracing.watch import Watch
+from autograd.compiler.tracing.recording import is_tracing, trace
+from autograd.compiler.tracing.watching.monitor import is_listening
+from autograd.compiler.tracing.watching.watch import Watch
 from autograd.core.value import Value
 from autograd.nested import map_nested
 

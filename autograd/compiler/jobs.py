@@ -20,11 +20,11 @@ from autograd.compiler.native.driver import Sweep
 from autograd.compiler.native.kernel import lanes_for
 from autograd.compiler.native.runner import Runner
 from autograd.compiler.program import Program
-from autograd.compiler.tracing import Trace, trace
-from autograd.compiler.tracing.lowering import lower
-from autograd.compiler.tracing.rules import Rules
-from autograd.compiler.tracing.slopes import Slopes
-from autograd.compiler.tracing.watch import Watch
+from autograd.compiler.tracing.recording import Trace, trace
+from autograd.compiler.tracing.recording.lowering import lower
+from autograd.compiler.tracing.recording.rules import Rules
+from autograd.compiler.tracing.recording.slopes import Slopes
+from autograd.compiler.tracing.watching.watch import Watch
 from autograd.core.backward import topological_order
 from autograd.core.value import Value
 from autograd.nested import flatten

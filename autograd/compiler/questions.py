@@ -11,8 +11,8 @@ import numpy as np
 
 from autograd.compiler.errors import TraceError
 from autograd.compiler.layout import NUMBER, Floats, Layout
-from autograd.compiler.tracing.recording import ONE, Recording
-from autograd.compiler.tracing.slopes import Slopes
+from autograd.compiler.tracing.recording.slopes import Slopes
+from autograd.compiler.tracing.recording.steps import ONE, Recording
 from autograd.core.derivatives import grad, hessian, jacobian
 from autograd.nested import flatten, is_element, map_nested
 

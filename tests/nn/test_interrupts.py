@@ -10,7 +10,7 @@ import pytest
 import autograd as ag
 import nn
 from autograd import Value
-from autograd.compiler.tracing.monitor import is_listening
+from autograd.compiler.tracing.watching.monitor import is_listening
 from tests.helpers import close
 
 XS = np.array([[1.0], [2.0]])

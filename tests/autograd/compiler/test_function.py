@@ -14,7 +14,7 @@ import pytest
 import autograd as ag
 import nn
 from autograd import TraceError, Value, grad, jit
-from autograd.compiler.tracing import recorder as trace
+from autograd.compiler.tracing.recording import recorder as trace
 from tests.helpers import close
 
 SCALE = 2.0

@@ -21,11 +21,16 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.errors import package_of
-from autograd.compiler.tracing import chance, snapshot
-from autograd.compiler.tracing.checksum import checksum, is_output
-from autograd.compiler.tracing.names import Names
-from autograd.compiler.tracing.origins import REACH_OUTSIDE, Origin, Origins, is_written_in_c
-from autograd.compiler.tracing.rules import is_built_in
+from autograd.compiler.tracing.recording.rules import is_built_in
+from autograd.compiler.tracing.watching import chance, snapshot
+from autograd.compiler.tracing.watching.checksum import checksum, is_output
+from autograd.compiler.tracing.watching.names import Names
+from autograd.compiler.tracing.watching.origins import (
+    REACH_OUTSIDE,
+    Origin,
+    Origins,
+    is_written_in_c,
+)
 from autograd.core.marks import Part
 from autograd.core.op import Op
 from autograd.core.value import Value

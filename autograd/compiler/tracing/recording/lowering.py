@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from autograd.compiler.program import Program, compiles
-from autograd.compiler.tracing.recording import ONE, ZERO, Recording
-from autograd.compiler.tracing.rules import Rules
+from autograd.compiler.tracing.recording.rules import Rules
+from autograd.compiler.tracing.recording.steps import ONE, ZERO, Recording
 from autograd.core.op import Op
 
 

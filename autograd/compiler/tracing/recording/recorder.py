@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any, NoReturn
 
 from autograd.compiler.errors import TraceError, is_ours, user_line
-from autograd.compiler.tracing.recording import ONE, ZERO, Recording
+from autograd.compiler.tracing.recording.steps import ONE, ZERO, Recording
 from autograd.core.backward import topological_order
 from autograd.core.choosing import Undecided, take_op, where_op
 from autograd.core.errors import MATH_ERRORS

@@ -14,12 +14,12 @@ from types import BuiltinFunctionType, FrameType, MethodType, ModuleType
 from typing import Any
 
 from autograd.compiler.errors import package_of, user_line
-from autograd.compiler.tracing import chance, monitor
-from autograd.compiler.tracing.checksum import checksum
-from autograd.compiler.tracing.names import uses_of
-from autograd.compiler.tracing.origins import REACH_OUTSIDE, Origin
-from autograd.compiler.tracing.reach import Reach
-from autograd.compiler.tracing.rules import is_built_in
+from autograd.compiler.tracing.recording.rules import is_built_in
+from autograd.compiler.tracing.watching import chance, monitor
+from autograd.compiler.tracing.watching.checksum import checksum
+from autograd.compiler.tracing.watching.names import uses_of
+from autograd.compiler.tracing.watching.origins import REACH_OUTSIDE, Origin
+from autograd.compiler.tracing.watching.reach import Reach
 from autograd.core.op import OPS
 
 _READ_BY_NAME = ("getattr", "vars", "__getattribute__", "__getstate__", "__reduce_ex__")

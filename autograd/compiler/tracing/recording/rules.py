@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from autograd.compiler.errors import OpaqueOp, package_of
-from autograd.compiler.tracing.recorder import Recorder
-from autograd.compiler.tracing.recording import Recording
+from autograd.compiler.tracing.recording.recorder import Recorder
+from autograd.compiler.tracing.recording.steps import Recording
 from autograd.core.op import Op
 
 _ENGINE = ("autograd", "math", "_operator", "builtins", "functools")

@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import reduce
 
-from autograd.compiler.tracing.recording import ONE, ZERO, Recording
-from autograd.compiler.tracing.rules import Rules
+from autograd.compiler.tracing.recording.rules import Rules
+from autograd.compiler.tracing.recording.steps import ONE, ZERO, Recording
 from autograd.core.choosing import take_op, where_op
 from autograd.core.op import Op
 from autograd.core.table import add, dot_op, multiply

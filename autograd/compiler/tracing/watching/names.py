@@ -11,8 +11,8 @@ from functools import lru_cache
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
-from autograd.compiler.tracing import snapshot
-from autograd.compiler.tracing.origins import Origin, Origins
+from autograd.compiler.tracing.watching import snapshot
+from autograd.compiler.tracing.watching.origins import Origin, Origins
 
 
 class Uses(NamedTuple):
