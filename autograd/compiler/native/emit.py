@@ -179,13 +179,6 @@ class Expr:
         self.builder.store(x.ir, self.ir, align=8)
 
 
-def unzip(vectors: Sequence[Expr]) -> tuple[list[Expr], list[Expr]]:
-    """Read the vectors as one long run, and split it into its even lanes and its odd lanes."""
-    pairs, span = list(zip(vectors[::2], vectors[1::2], strict=True)), 2 * vectors[0].lanes
-    even, odd = ([a.shuffle(b, range(first, span, 2)) for a, b in pairs] for first in (0, 1))
-    return even, odd
-
-
 def pack(scalars: Sequence[Expr], lanes: int) -> Expr:
     """Make a vector that starts with `scalars`."""
     if lanes == 1:

@@ -1,6 +1,7 @@
 """The instructions that bring examples into lanes, and take their results out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import batched
 from typing import NamedTuple
 
 from autograd.compiler.native.elementwise import Formula, evaluate, operands_of, places_of
@@ -13,9 +14,7 @@ from autograd.compiler.native.emit import (
     pack,
     read_fields,
     repeat,
-    unzip,
     vector,
-    vector_width,
 )
 from autograd.compiler.native.kernel import Machine, not_finite
 
@@ -87,28 +86,29 @@ def load(m: Machine, with_shares: bool) -> None:
 
 def _transpose(m: Machine, start_of: Callable[[Expr], Expr], columns: Expr, rows: Expr) -> None:
     """Copy the numbers of each lane's example, which lie side by side, into a row each."""
-    width = min(m.lanes, vector_width())
+    starts = [start_of(columns.like(i)) for i in range(m.lanes)]
+    paired = columns / 2 * 2 if m.lanes > 1 else columns.like(0)
 
-    def copy_register(r: Expr) -> None:
-        starts = [start_of(r * width + i) for i in range(width)]
-        target, squares = rows.at(r * width), columns / width
+    def copy_two(n: Expr) -> None:
+        pairs = [x.at(2 * n).load(vector(2)) for x in starts]
+        even, odd = _concatenate(pairs[::2]), _concatenate(pairs[1::2])
+        for j in range(2):
+            order = [i + j + side for i in range(0, m.lanes, 2) for side in (0, m.lanes)]
+            rows.at((2 * n + j) * m.lanes).store(even.shuffle(odd, order))
 
-        def copy_square(n: Expr) -> None:
-            square = [x.at(n * width).load(vector(width)) for x in starts]
-            for _ in range(width.bit_length() - 1):
-                even, odd = unzip(square)
-                square = even + odd
-            for j, column in enumerate(square):
-                target.at((n * width + j) * m.lanes).store(column)
+    def copy_one(n: Expr) -> None:
+        j = paired + n
+        rows.at(j * m.lanes).store(pack([x.at(j).load() for x in starts], m.lanes))
 
-        def copy_column(n: Expr) -> None:
-            j = squares * width + n
-            target.at(j * m.lanes).store(pack([x.at(j).load() for x in starts], width))
+    if m.lanes > 1:
+        repeat(paired / 2, copy_two)
+    repeat(columns - paired, copy_one)
 
-        repeat(squares, copy_square)
-        repeat(columns % width, copy_column)
 
-    repeat(columns.like(m.lanes // width), copy_register)
+def _concatenate(vectors: list[Expr]) -> Expr:
+    while len(vectors) > 1:
+        vectors = [a.shuffle(b, range(2 * a.lanes)) for a, b in batched(vectors, 2, strict=True)]
+    return vectors[0]
 
 
 def store(m: Machine, strict: bool) -> None:
@@ -118,16 +118,26 @@ def store(m: Machine, strict: bool) -> None:
     outputs = m.numbers(width)
 
     results, stride = examples.results.pointer().at(m.frame.position * width), m.frame.stride
-    ready = width.equals(1).pick(m.frame.size / m.lanes, 0)
-    row = m.rows.at(outputs[0])
-    repeat(ready, lambda n: results.at(n * m.lanes).store(row.at(n * stride).load(m.row)))
+    whole, row = m.frame.size / m.lanes, m.rows.at(outputs[0])
 
-    def store_example(n: Expr) -> None:
-        i = ready * m.lanes + n
-        lane, target = m.rows.at(i / m.lanes * stride + i % m.lanes), results.at(i * width)
-        repeat(width, lambda j: target.at(j).store(lane.at(outputs[j]).load()))
+    def store_lanes(block: Expr, lanes: Sequence[Expr | int]) -> None:
+        rows, target = m.rows.at(block * stride), results.at(block * m.lanes * width)
 
-    repeat(m.frame.size - ready * m.lanes, store_example)
+        def store_output(j: Expr) -> None:
+            row = rows.at(outputs[j])
+            for lane in lanes:
+                target.at(lane * width + j).store(row.at(lane).load())
+
+        repeat(width, store_output)
+
+    either(
+        width.equals(1),
+        lambda: repeat(
+            whole, lambda n: results.at(n * m.lanes).store(row.at(n * stride).load(m.row))
+        ),
+        lambda: repeat(whole, lambda n: store_lanes(n, range(m.lanes))),
+    )
+    repeat(m.frame.size % m.lanes, lambda lane: store_lanes(whole, [lane]))
 
     def check(j: Expr, doubt: Expr) -> list[Expr]:
         place = outputs[j]
