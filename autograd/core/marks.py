@@ -26,7 +26,7 @@ type Tables = Mapping[str, Sequence[float]]
 _clock = count()
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Part:
     """Something that is called: a module, a function such as `softmax`, or a group."""
 
@@ -50,6 +50,9 @@ class ParameterName(str):
 
     __slots__ = ("among",)
     among: Weights
+
+    def __getstate__(self) -> tuple[None, dict[str, Weights]]:
+        return None, {"among": self.among}  # pickle's oldest protocols do not look in slots
 
 
 def name_parameters(parameters: Sequence[tuple[str, Value]]) -> None:

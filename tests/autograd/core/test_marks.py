@@ -1,4 +1,5 @@
 import gc
+import pickle
 import threading
 import weakref
 
@@ -104,3 +105,11 @@ def test_a_marked_function_compiles_once_and_inside_a_group_too():
     fast = jit(f)  # a trace that saw a change of state would warn, and a warning fails a test
     with group("around"):
         assert [fast(x) for x in (1.0, 2.0, 3.0)] == [2, 12, 36]
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_a_pickled_model_keeps_its_names_and_has_weights_of_its_own(protocol):
+    model = nn.MLP(2, [2, 1])
+    first, *_, last = pickle.loads(pickle.dumps(model, protocol)).parameters()
+    assert first.label == "layers.0.weight[0,0]"
+    assert first.label.among is last.label.among is not model.parameters()[0].label.among
