@@ -2,9 +2,10 @@
 
 All run Adam in float64 on one core, from the same weights, and must end on the same loss. Ours
 shuffles and gathers its batches as it goes; the peers get theirs cut beforehand. An argument picks
-the rows whose names hold it.
+the rows whose names hold it, and BATCH in the environment sets another batch size than 32.
 """
 
+import os
 import random
 import sys
 import time
@@ -16,7 +17,7 @@ from timing import first_result, header, row, seconds
 
 import nn
 
-BATCH, STEPS, LR = 32, 64, 0.001
+BATCH, STEPS, LR = int(os.environ.get("BATCH", "32")), 64, 0.001
 F = torch.nn.functional
 
 

@@ -6,7 +6,7 @@ have their *slots* in memory row by row, as in their grid. What a lookup sends b
 """
 
 from collections.abc import Sequence
-from itertools import batched, chain
+from itertools import batched, chain, product
 
 import numpy as np
 
@@ -18,6 +18,7 @@ type Lines = tuple[int, ...]
 type _Grid = list[tuple[Lines, Sequence[int]]]
 """For each row of a grid, its upstream lines and its parameters."""
 
+_PIECE = 10_000  # products to a step, so that threads can share a grid
 _STRIP = 32  # columns of a grid: so many stay in the nearest cache
 
 
@@ -101,14 +102,17 @@ class Totals:
         across = sums.TILE[1] if len(columns) > 1 else 1
         rows = [*rows, *rows[-1:] * (-len(rows) % down)]
         xs = np.minimum(np.arange(len(columns) + -len(columns) % across), len(columns) - 1)
-        first, lefts = len(self._owners), _interleaved([row[0] for row in rows], down)
+        first, terms = len(self._owners), len(columns[0])
         self._owners += np.array([row[1] for row in rows])[:, xs].ravel().tolist()
-        for start in range(0, len(xs), _STRIP):
-            strip, terms = xs[start : start + _STRIP], len(columns[0])
-            rights = _interleaved([columns[x] for x in strip.tolist()], across)
-            numbers = first + start, len(xs), len(rows) // down, len(strip) // across, terms
-            kind, work = (sums.add_products, down, across), len(rows) * len(strip) * terms
-            self.tiles.append(Step(kind, numbers, (), lefts + rights, work))
+        height = down * max(_PIECE // (down * min(len(xs), _STRIP) * terms), 1)
+        for top, left in product(range(0, len(rows), height), range(0, len(xs), _STRIP)):
+            ys, strip = rows[top : top + height], xs[left : left + _STRIP].tolist()
+            operands = _interleaved([upstream for upstream, _ in ys], down)
+            operands += _interleaved([columns[x] for x in strip], across)
+            shape = len(ys) // down, len(strip) // across
+            numbers = first + top * len(xs) + left, len(xs), *shape, terms
+            kind = sums.add_products, down, across
+            self.tiles.append(Step(kind, numbers, (), operands, len(ys) * len(strip) * terms))
 
     def _scatters(self) -> list[Step]:
         """Make one step for all the bags that have the same indices, and totals that lie alike."""
