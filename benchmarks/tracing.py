@@ -37,7 +37,7 @@ def beside_unread_data():
 def traced_on_each_call():
     table, layers = pd.Series([2.0]), nn.MLP(64, [64, 10], rng=0)
     model = nn.Sequential(layers, lambda ys: [table[0] * y for y in ys])
-    xs = np.ones((2, 64))
+    xs = np.ones((32, 64))
     return lambda: nn.predict(model, xs), lambda: model(xs[0]), "one eager run"
 
 

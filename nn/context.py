@@ -14,14 +14,16 @@ from typing import Any
 from autograd import Scalar
 from autograd.core.noise import noise
 
+type Key = Scalar | Callable[[], Scalar]
+"""Names a stream of random numbers: a whole number that no other example has, or a way to it."""
+
 
 @dataclass(slots=True)
 class Run:
     """One example's way through a model."""
 
     training: bool
-    key: Scalar
-    """Names the stream of random numbers: a whole number, which no other example shares."""
+    key: Key
     draws: count[int] = field(default_factory=count)
     switched: dict[int, bool] = field(default_factory=dict)
     """The modes that `forward` itself has set, by the `id` of the module."""
@@ -31,7 +33,7 @@ _RUN: ContextVar[Run | None] = ContextVar("run", default=None)
 current_run = _RUN.get
 
 
-def run_example[T](f: Callable[..., T], *args: Any, training: bool, key: Scalar) -> T:
+def run_example[T](f: Callable[..., T], *args: Any, training: bool, key: Key) -> T:
     """Call `f` with every module in one mode, and with `uniform` drawing from the stream `key`."""
     context = copy_context()
     context.run(_RUN.set, Run(training, key))
@@ -46,5 +48,6 @@ def uniform() -> Any:
     >>> 0 <= uniform() < 1
     True
     """
-    run = current_run()
-    return random.random() if run is None else noise(run.key, next(run.draws))
+    if (run := current_run()) is None:
+        return random.random()
+    return noise(run.key() if callable(run.key) else run.key, next(run.draws))

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from autograd import Scalar, Value, matvec, relu
+from autograd.compiler.tracing.watching.announcing import Announcing
 from autograd.core.marks import wiring
 from nn import initial
 from nn.activations import Activation, resolve
@@ -22,7 +23,7 @@ def affine(
     return matvec([(*row, bias) for row, bias in zip(w, b, strict=True)], (*x, 1.0))
 
 
-class Neuron(Module):
+class Neuron(Module, Announcing):
     """activation(w·x + b): one `dot` node and its activation.
 
     >>> neuron = Neuron(2)
@@ -30,6 +31,8 @@ class Neuron(Module):
     >>> neuron.preactivation([1, 1]).data, neuron([1, 1]).data
     (-0.5, 0.0)
     """
+
+    __slots__ = ("_part", "activation", "b", "w")  # so that `predict` need not look at each neuron
 
     def __init__(
         self,

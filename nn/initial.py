@@ -5,6 +5,7 @@ import random
 from typing import Any
 
 from autograd import Value
+from autograd.compiler.tracing.watching.announcing import AnnouncingList
 
 
 def generator(rng: Any) -> Any:
@@ -27,9 +28,9 @@ def glorot(fan_in: int, fan_out: int) -> float:
 def weights(shape: tuple[int, ...], variance: float, rng: Any) -> list[Any]:
     """Make nested lists of leaves, drawn uniformly with this variance."""
     if len(shape) > 1:
-        return [weights(shape[1:], variance, rng) for _ in range(shape[0])]
+        return AnnouncingList([weights(shape[1:], variance, rng) for _ in range(shape[0])])
     limit = math.sqrt(3 * variance)
-    return [Value(rng.uniform(-limit, limit)) for _ in range(shape[0])]
+    return AnnouncingList([Value(rng.uniform(-limit, limit)) for _ in range(shape[0])])
 
 
 def filled(shape: tuple[int, ...], number: float) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import gc
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from operator import is_
 from typing import Any
 
@@ -30,6 +30,10 @@ class Compilation:
     results: Layout
     read: Callable[[Floats], Any]
     """Arranges the outputs as `results`."""
+    kinds: Sequence[object] = ()
+    """The classes of the numbers in the examples, if the function asks about them."""
+    draws = False
+    """Whether it has `noise`, and so needs a key."""
     native: Any = None
     """The tape with its memory: a `Runner` or a `Descent`."""
 
@@ -53,11 +57,14 @@ class Compilation:
             return False
         return all(map(is_, roots, watch.roots)) and watch.sees_no_change()
 
-    def new_watch(self, *roots: object) -> Watch:
-        """Start the watch for a trace that many examples will share."""
-        is_known = self.is_only_in_doubt(*roots)  # to have no state, which takes time to prove
+    def next_watch(self, *roots: object, thorough: bool = True) -> Watch:
+        """Give the watch for a new trace. The last will do, if it was only in doubt."""
+        watch = self.watch if self.is_only_in_doubt(*roots) else None
         self.watch = None
-        return Watch(*roots, thorough=not is_known)
+        if watch is None:
+            return Watch(*roots, thorough=thorough)
+        watch.resume()
+        return watch
 
     def update(
         self,
@@ -108,6 +115,10 @@ class Cache(Unwatched):
                 if len(self._entries) > self._size:
                     del self._entries[next(iter(self._entries))]
         return entry  # type: ignore[no-any-return]
+
+    def find(self, key: Hashable) -> Any:
+        """Return the entry for `key`, or None."""
+        return self._entries.get(key)
 
     def first_warning(self) -> bool:
         """Tell whether this is the first time of asking."""

@@ -31,7 +31,6 @@ from autograd.compiler.program import Program
 from autograd.compiler.questions import Question
 from autograd.compiler.tracing.recording import is_tracing, trace
 from autograd.compiler.tracing.watching.monitor import is_listening
-from autograd.compiler.tracing.watching.watch import Watch
 from autograd.core.value import Value
 from autograd.nested import map_nested
 
@@ -164,8 +163,8 @@ class Compiled:
         """Trace `f` on the numbers `x`. Return those of its result, if eager code would too."""
         roots = () if self._frozen else (self.f,)
         # A single call that is traced again is right whatever it changes.
-        watch = compiled.new_watch(*roots) if lanes else Watch(*roots, thorough=False)
-        compiled.watch, changed_before = None, compiled.changed_state
+        watch = compiled.next_watch(*roots, thorough=lanes > 0)
+        changed_before = compiled.changed_state
         first = watch.run(trace, self.f, layout, x)
         compiled.results = question.layout(layout, first.results)
         compiled.read = reader(compiled.results)

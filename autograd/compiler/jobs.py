@@ -6,6 +6,7 @@ goes on eagerly from where it stands.
 
 import traceback
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import chain, repeat
 from operator import is_not
 from typing import Any
 
@@ -14,7 +15,16 @@ from numpy.typing import NDArray
 
 from autograd.compiler.cache import Cache, Compilation
 from autograd.compiler.errors import TraceError, user_line
-from autograd.compiler.layout import NUMBER, Floats, Layout, as_arguments, join, numbers_in, stack
+from autograd.compiler.layout import (
+    NUMBER,
+    Floats,
+    Layout,
+    as_arguments,
+    join,
+    numbers_in,
+    split,
+    stack,
+)
 from autograd.compiler.native.descent import Descent
 from autograd.compiler.native.driver import Sweep
 from autograd.compiler.native.kernel import lanes_for
@@ -26,10 +36,20 @@ from autograd.compiler.tracing.recording.rules import Rules
 from autograd.compiler.tracing.recording.slopes import Slopes
 from autograd.compiler.tracing.watching.watch import Watch
 from autograd.core.backward import topological_order
+from autograd.core.noise import noise
 from autograd.core.value import Value
-from autograd.nested import flatten
+from autograd.nested import branches, flatten, is_element
 
-__all__ = ["Cache", "Indices", "Job", "Mapping", "Program", "Training", "compile_rule"]
+__all__ = [
+    "Cache",
+    "Indices",
+    "Job",
+    "Mapping",
+    "Program",
+    "Training",
+    "compile_rule",
+    "repeat_one",
+]
 
 type Indices = NDArray[np.int64]
 
@@ -37,10 +57,12 @@ type Indices = NDArray[np.int64]
 class Job:
     """`f` on the examples in `columns`, one from each. Its `roots` are the user's part of it.
 
-    If it is `keyed`, `f` takes one more number: a first key, plus the example's place in the run.
+    `f` takes one more number, for its `noise`: a first key, plus the example's place in the run.
 
     With `lock` held, `check` it. If it is not `ready` then, `start` makes it so.
     """
+
+    _TOO_FEW = 0
 
     def __init__(
         self,
@@ -50,9 +72,8 @@ class Job:
         cache: Cache,
         key: Hashable,
         lanes: int,
-        keyed: bool,
     ) -> None:
-        self.f, self.roots, self.lanes, self.keyed = f, roots, lanes, keyed
+        self.f, self.roots, self.columns, self.lanes = f, roots, columns, lanes
         self.ready, self.obstacle = False, ""
         self.params: Sequence[Value] = ()
         try:
@@ -61,13 +82,15 @@ class Job:
             self.obstacle = f"the examples are not numbers of one shape: {error}"
             self.compiled = Compilation()
         else:
-            self.layout = Layout(tuple, (), layouts + (NUMBER,) * keyed)
-            self.compiled = cache.get((self.layout, lanes, key, *map(_kind, columns)), Compilation)
+            self.layout = Layout(tuple, (), (*layouts, NUMBER))
+            self.compiled = cache.get((layouts, lanes, key, *map(_kind, columns)), Compilation)
         self.lock = self.compiled.lock
 
     def check(self) -> None:
         """Find out whether the code that was kept still stands."""
         self.ready = not self.obstacle and self.compiled.stands(*self.roots)
+        if self.ready and self.compiled.kinds:
+            self.ready = self.compiled.kinds == _all_kinds(self.columns)
 
     def start(
         self, indices: Sequence[int], example: Callable[[int], Any], run: Callable[[int], Any]
@@ -78,10 +101,10 @@ class Job:
         its runs here are those that eager code would have made, and their results count.
         """
         compiled, done = self.compiled, list[Any]()
-        if not self.lanes and compiled.is_only_in_doubt(*self.roots):
-            return [run(indices[0])]  # a trace of the only example would save nothing
+        if len(self.sources[0]) <= self._TOO_FEW and compiled.is_only_in_doubt(*self.roots):
+            return []  # to trace them again would save nothing
         for i in indices[:2]:
-            watch = compiled.new_watch(*self.roots)
+            watch = compiled.next_watch(*self.roots)
             done.append(watch.run(run, i))
             change, changed_before = watch.changed_state(), compiled.changed_state
             compiled.changed_state = bool(change)
@@ -105,7 +128,7 @@ class Job:
         run: Callable[[int], Any],
         expected: Any,
     ) -> None:
-        args = example(i)
+        args, caught = example(i), watch.caught
         numbers = join([*(matrix[i] for matrix in self.sources), args[len(self.sources) :]])
         try:
             found = _trace(
@@ -117,7 +140,13 @@ class Job:
         _refuse_chance(watch)
         if change or not found.agrees(expected):
             raise TraceError("it does not do the same each time that it gets the same example")
+        if caught != watch.caught:
+            raise TraceError("it tells numbers from Values by catching an error. Treat them alike")
+        self.compiled.kinds = kinds = _all_kinds(self.columns) if found.asks_kinds else []
+        if any(len(column) > 1 for column in kinds):
+            raise TraceError("it tells integers from floats, and the examples mix them")
         self._build(found, watch)
+        self.compiled.draws = any(step[0] is noise for step in found.recording.steps)
         watch.finish(found.recording.size)
         self.compiled.results, self.compiled.watch, self.ready = found.results, watch, True
 
@@ -135,6 +164,8 @@ class Job:
 class Mapping(Job):
     """Finds the result for each example."""
 
+    _TOO_FEW = 4
+
     def __init__(
         self,
         f: Callable[..., Any],
@@ -142,26 +173,46 @@ class Mapping(Job):
         columns: Sequence[Sequence[Any]],
         cache: Cache,
         key: Hashable,
-        keyed: bool = False,
     ) -> None:
         lanes = 0 if len(columns[0]) == 1 else lanes_for(len(columns[0]))
-        super().__init__(f, roots, columns, cache, key, lanes, keyed)
+        super().__init__(f, roots, columns, cache, key, lanes)
 
-    def results(self, eagerly: Callable[[int], Any], first_key: int | None = None) -> Any:
+    def results(self, eagerly: Callable[[int], Any], key: Callable[[], int]) -> Any:
         """Return the results as one array if they fit in one, else in a list.
 
         Where a number is not finite, an example is run `eagerly`.
         """
         runner, layout = self.compiled.native, self.compiled.results
+        first_key = key() if self.compiled.draws else 0
         if self.lanes:
             rows = runner.map(self.sources, lambda i: numbers_in(eagerly(i))[1], first_key)
         else:
-            rows = runner.run([matrix[0] for matrix in self.sources] + [[first_key]] * self.keyed)
+            rows = runner.run([matrix[0] for matrix in self.sources] + [[first_key]])
             rows = numbers_in(eagerly(0))[1] if rows is None else rows
         count = len(self.sources[0])
         if layout.parts is None:
             return rows.reshape(count, *layout.shape)
         return [as_arguments(layout, row) for row in rows.reshape(count, -1).tolist()]
+
+
+def repeat_one(model: object, xs: Any, cache: Cache, key: Callable[[], int]) -> Floats | None:
+    """Give what a `Mapping` of `model` would for one example, if all is in place for that.
+
+    This is the short way, for a loop that samples from a model. None means: take the long one.
+    """
+    chunks: list[Any] = []
+    try:
+        compiled = cache.find(((split(xs[0], chunks),), 0, (), _kind(xs)))
+    except TypeError, ValueError, OverflowError:
+        return None
+    if compiled is None:
+        return None
+    with compiled.lock:
+        if not compiled.stands(model) or compiled.kinds or compiled.results.parts is not None:
+            return None
+        chunks.append((key() if compiled.draws else 0,))
+        found = compiled.native.run(chunks)
+        return None if found is None else found.reshape(1, *compiled.results.shape)
 
 
 class Training(Job):
@@ -176,10 +227,9 @@ class Training(Job):
         key: Hashable,
         params: Sequence[Value],
         batch_size: int,
-        keyed: bool = False,
     ) -> None:
         key = key, tuple(map(id, params))
-        super().__init__(f, roots, columns, cache, key, lanes_for(batch_size), keyed)
+        super().__init__(f, roots, columns, cache, key, lanes_for(batch_size))
         self.params, self.batch_size = list(params), batch_size
 
     @property
@@ -297,4 +347,13 @@ def _kind(examples: Any) -> object:
 
 
 def _kinds(example: Any) -> Iterator[type]:
-    return map(type, flatten(example))
+    """List what eager code gets for each number of an example."""
+    if type(example) is np.ndarray and example.dtype != object:
+        return repeat(example.dtype.type, example.size)
+    if is_element(example):
+        return iter([type(example)])
+    return chain.from_iterable(_kinds(item) for _, item in branches(example))
+
+
+def _all_kinds(columns: Sequence[Sequence[Any]]) -> list[set[tuple[type, ...]]]:
+    return [{tuple(_kinds(x)) for x in (xs if type(xs) is list else xs[:1])} for xs in columns]

@@ -27,7 +27,7 @@ _CONDITIONS: dict[str, Callable[..., Any]] = {
     "logical_and": lambda a, b: (a != 0) & (b != 0),
     "logical_or": lambda a, b: (a != 0) | (b != 0),
     "logical_not": lambda a: a == 0,
-    "invert": lambda a: a == 0,
+    "invert": lambda a: a ^ True,
     "isnan": lambda a: a != a,
     "isinf": lambda a: abs(a) == math.inf,
     "isfinite": lambda a: abs(a) < math.inf,

@@ -126,7 +126,7 @@ def take(xs: Any, i: Any) -> Any:
     if not is_element(i):
         return [take(xs, k) for k in i]
     if isinstance(i, Value) and isinstance(i == 0, Undecided):
-        is_table = {*map(type, xs)} == {list} and len(shape(xs[0])) == 1
+        is_table = all(isinstance(row, list) for row in xs) and len(shape(xs[0])) == 1
         rows = xs if is_table else map(flatten, xs)
         return unflatten(xs[0], [take_op(i, *column) for column in zip(*rows, strict=True)])
     number = _number(i)

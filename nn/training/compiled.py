@@ -7,12 +7,21 @@ from typing import Any
 import numpy as np
 
 from autograd import TraceError
-from autograd.compiler.jobs import Cache, Indices, Job, Mapping, Program, Training, compile_rule
+from autograd.compiler.jobs import (
+    Cache,
+    Indices,
+    Job,
+    Mapping,
+    Program,
+    Training,
+    compile_rule,
+    repeat_one,
+)
 from autograd.core.leaves import read_data
 from nn.module import Module
 from nn.optimizers import Checkpoint, Optimizer
 from nn.training.data import example, padding_advice
-from nn.training.objective import Objective, Prediction
+from nn.training.objective import Luck, Objective, Prediction
 from nn.training.trainer import Trainer
 
 type Warn = Callable[[str], None]
@@ -33,7 +42,6 @@ class CompiledTrainer:
         self.job = Training(
             *(f, f.parts, data, _cache(f.model), _tape_name(f)),
             *(self.optimizer.params, trainer.batch_size),
-            keyed=True,
         )
         _advise(self.job, data)
         self.rule: Program | None = None
@@ -159,23 +167,32 @@ class CompiledTrainer:
 def apply(
     f: Objective | Prediction,
     data: Sequence[Sequence[Any]],
-    key: int,
+    luck: Luck,
     eagerly: Callable[[int], Any],
     warn: Warn,
 ) -> Any:
     """Return `eagerly(i)`, which is `f` on example `i`, for each: in an array or a list."""
-    job = Mapping(f, f.parts, data, _cache(f.model), _tape_name(f), keyed=True)
+    job = Mapping(f, f.parts, data, _cache(f.model), _tape_name(f))
     _advise(job, data)
     indices, done = range(len(data[0])), []
+
+    def with_key(i: int) -> list[Any]:
+        return [*(example(x, i) for x in data), (luck.key or 0) + i]
+
     with job.lock:
         job.check()
         if not (job.ready or job.obstacle):
-            done = job.start(indices, lambda i: [*(example(x, i) for x in data), key + i], eagerly)
+            done = job.start(indices, with_key, eagerly)
         if job.ready:
-            return job.results(partial(_in_place_of_compiled, eagerly, warn), key)
+            return job.results(partial(_in_place_of_compiled, eagerly, warn), luck)
     if job.obstacle:
         warn(f"runs eagerly, which is slow: {job.obstacle}")
     return [*done, *map(eagerly, indices[len(done) :])]
+
+
+def again(model: Module, xs: Any, luck: Luck) -> Any:
+    """Give the output for the one example in `xs`, in an array, if its code is ready. Else None."""
+    return repeat_one(model, xs, _cache(model), luck)
 
 
 def _in_place_of_compiled(eagerly: Callable[[int], Any], warn: Warn, i: int) -> Any:

@@ -15,6 +15,8 @@ _PLAIN = frozenset({float, int, bool})
 def examples(xs: Any, who: str) -> Sequence[Any]:
     """Read a list, an array, a tensor or a data frame as examples along the first axis."""
     if type(xs) is not list:
+        if type(xs).__name__ == "ndarray" and xs.dtype.char == "d" and xs.ndim:
+            return xs  # type: ignore[no-any-return]
         if hasattr(xs, "to_numpy") and hasattr(xs, "axes"):
             xs = _from_pandas(xs)
         xs = in_order(xs, who)

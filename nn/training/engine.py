@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from math import isfinite
 from typing import Any
 
@@ -10,7 +11,7 @@ from autograd.compiler import require_extra
 from autograd.core.observing import observing
 from autograd.nested import map_nested
 from nn.training.data import example, holds_nan
-from nn.training.objective import Objective, Prediction
+from nn.training.objective import Luck, Objective, Prediction
 from nn.training.trainer import BadExample, means, numbers_of
 from nn.training.unlisted import OUR_FILES
 lazy from nn.training import compiled
@@ -36,18 +37,18 @@ class Engine:
             self._warned = True
             warnings.warn(f"{self.name} {problem}", skip_file_prefixes=OUR_FILES, stacklevel=2)
 
-    def outputs(self, f: Prediction, xs: Sequence[Any], key: int) -> Any:
+    def outputs(self, f: Prediction, xs: Sequence[Any], luck: Luck) -> Any:
         """Give each example's output as plain numbers, in an array or a list."""
 
         def eagerly(i: int) -> Any:
             try:
-                result = f(example(xs, i), key + i)
+                result = f(example(xs, i), partial(luck, i))
             except Exception as error:
                 error.add_note(f"at example {i}")
                 raise
             return map_nested(lambda y: y.data if isinstance(y, Value) else y, result)
 
-        return self._apply(f, [xs], key, eagerly)
+        return self._apply(f, [xs], luck, eagerly)
 
     def score(self, f: Objective, xs: Sequence[Any], ys: Sequence[Any], key: int) -> list[float]:
         """Give the mean of the loss, and of each metric, over the validation set."""
@@ -62,16 +63,16 @@ class Engine:
                 raise BadExample(f"Example {i} of the validation set holds NaN or infinity.")
             return figures
 
-        rows = self._apply(f, [xs, ys], key, eagerly)
+        rows = self._apply(f, [xs, ys], Luck(key), eagerly)
         return means(rows) if type(rows) is list else (rows / len(rows)).sum(axis=0).tolist()
 
     def _apply(
         self,
         f: Objective | Prediction,
         data: list[Sequence[Any]],
-        key: int,
+        luck: Luck,
         eagerly: Callable[[int], Any],
     ) -> Any:
         if self.jit:
-            return compiled.apply(f, data, key, eagerly, self.warn)
+            return compiled.apply(f, data, luck, eagerly, self.warn)
         return list(map(eagerly, range(len(data[0]))))

@@ -8,6 +8,7 @@ from math import inf
 from numbers import Real
 from typing import Any
 
+from autograd.core.observing import observing
 from nn.losses import mse
 from nn.module import Module
 from nn.optimizers import Adam, Optimizer
@@ -16,7 +17,7 @@ from nn.training.bar import progress_bar
 from nn.training.data import dataset, examples
 from nn.training.engine import Engine
 from nn.training.history import History
-from nn.training.objective import KEY_BITS, Objective, Prediction
+from nn.training.objective import KEY_BITS, Luck, Objective, Prediction
 from nn.training.trainer import Trainer
 from nn.training.unlisted import Unlisted
 lazy from nn.training import compiled
@@ -116,9 +117,13 @@ def fit(
 
 def predict(model: Any, xs: Any, *, jit: bool = True) -> Any:
     """Return the model's output for each example as plain numbers: an array if `xs` is one."""
-    xs = examples(xs, "predict")
+    xs, luck = examples(xs, "predict"), Luck()
+    if jit and len(xs) == 1 and "_compiled" in getattr(model, "__dict__", ()) and not observing():
+        outputs = compiled.again(model, xs, luck)
+        if outputs is not None:
+            return outputs.tolist() if type(xs) is list else outputs
     engine = Engine("predict", jit and len(xs) > 0)
-    outputs = engine.outputs(Prediction(model), xs, random.getrandbits(KEY_BITS))
+    outputs = engine.outputs(Prediction(model), xs, luck)
     if type(xs) is list:
         return outputs if type(outputs) is list else outputs.tolist()
     if type(outputs) is list:

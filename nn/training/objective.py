@@ -1,14 +1,27 @@
 """What `fit` and `predict` compute for one example. Its `key` names its random numbers."""
 
+import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from autograd import Scalar, Value
-from nn.context import run_example
+from autograd import Value
+from nn.context import Key, run_example
 
 KEY_BITS = 51  # of a first key, so that those counted on from it stay exact in a float
+
+
+class Luck:
+    """The first key of a call. It takes a number from `random` only if the model draws one."""
+
+    def __init__(self, key: int | None = None) -> None:
+        self.key = key
+
+    def __call__(self, place: int = 0) -> int:
+        if self.key is None:
+            self.key = random.getrandbits(KEY_BITS)
+        return self.key + place
 
 
 @dataclass(slots=True)
@@ -22,7 +35,7 @@ class Prediction:
         """The user's functions, the model first."""
         return (self.model,)
 
-    def __call__(self, x: Any, key: Scalar) -> Any:
+    def __call__(self, x: Any, key: Key) -> Any:
         return run_example(self.model, x, training=False, key=key)
 
 
@@ -40,7 +53,7 @@ class Objective:
         """The user's functions, the model first."""
         return self.model, self.loss, *self.metrics.values()
 
-    def __call__(self, x: Any, target: Any, key: Scalar) -> list[Any]:
+    def __call__(self, x: Any, target: Any, key: Key) -> list[Any]:
         return run_example(self._figures, x, target, training=self.training, key=key)
 
     def _figures(self, x: Any, target: Any) -> list[Any]:

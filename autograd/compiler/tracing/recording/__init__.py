@@ -1,8 +1,8 @@
-"""From a function to a program, and the proof that the program still stands for the function.
+"""Run a function once, on real numbers, and make a program of what it did.
 
-`recorder` runs the function on real numbers and writes a `recording`, `slopes` differentiates
-that, and `lowering` makes it a `Program`. Meanwhile `monitor` hears which code runs, and `watch`
-takes a `snapshot` of all that this code can read.
+The `recorder` hands the function `stand_ins` for its numbers, and writes down its `steps`.
+`giveaways` refuses code that could tell them from the real thing. Then `slopes` differentiates the
+steps by each operation's `rules`, and `lowering` makes them a `Program`.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -27,6 +27,8 @@ class Trace(NamedTuple):
     numbers: Floats
     failed: bool
     """Whether eager code would have raised, in which case the numbers mean nothing."""
+    asks_kinds: bool
+    """Whether it might have done otherwise with integers in place of floats."""
 
     def agrees(self, other: Any) -> bool:
         """Tell whether another `Trace`, or an eager result, came to the same, up to rounding."""
@@ -54,7 +56,7 @@ def trace(
     scribe = recorder.Recorder(leaves)
     inputs = list(map(scribe.input, numbers.tolist(), kinds))
     result = scribe.run(f, *as_arguments(layout, inputs))
-    return Trace(scribe.recording, *numbers_in(result), scribe.failed)
+    return Trace(scribe.recording, *numbers_in(result), scribe.failed, scribe.asks_kinds)
 
 
 def is_tracing() -> bool:

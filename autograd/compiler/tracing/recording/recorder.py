@@ -9,15 +9,16 @@ from functools import lru_cache
 from typing import Any, NoReturn
 
 from autograd.compiler.errors import TraceError, is_ours, user_line
+from autograd.compiler.tracing.recording.stand_ins import Condition, Plain, Traced, stand_in_for
 from autograd.compiler.tracing.recording.steps import ONE, ZERO, Recording
 from autograd.core.backward import topological_order
-from autograd.core.choosing import Undecided, take_op, where_op
+from autograd.core.choosing import take_op, where_op
 from autograd.core.errors import MATH_ERRORS
 from autograd.core.interop import to_float
 from autograd.core.leaves import peek
-from autograd.core.modes import slope_graphs
+from autograd.core.noise import noise
 from autograd.core.notation import arity
-from autograd.core.observing import OBSERVER, observing
+from autograd.core.observing import OBSERVER
 from autograd.core.op import Op
 from autograd.core.value import Scalar, Value
 from autograd.nested import flatten, map_nested
@@ -29,98 +30,9 @@ _CHOOSE = (
     "Compiled code repeats one fixed graph: stay with Value operations, and choose "
     "between results with where(a < b, p, q)."
 )
-_LOOK_UP = "Look things up with take(xs, i) in place of xs[i]. A count cannot be an argument."
 _given = Op("given", float, lambda y: ())  # so that an input that a model keeps is no parameter
 _arity = lru_cache(maxsize=512)(arity)
-
-
-def _refuse(action: str, advice: str) -> None:
-    if isinstance(recorder := observing(), Recorder):
-        recorder.refuse(action, advice)
-
-
-class Traced(Value):
-    """A node that was made under trace. The engine sees to `data` and `bool`; this, to the rest."""
-
-    __slots__ = ()
-
-    def __index__(self) -> NoReturn:
-        _refuse("uses a number that is data as an index or a count", _LOOK_UP)
-        raise TypeError("a Value cannot be an index")
-
-    def __float__(self) -> NoReturn:
-        _refuse("turns a Value into a float", "Use the engine's functions in place of math's.")
-        super().__float__()
-
-    def __hash__(self) -> int:
-        # The engine keys its own tables by node. Anyone else may mean the number.
-        if not is_ours(sys._getframe(1).f_globals.get("__name__")):
-            _refuse("looks up a number that is data in a dict or a set", _LOOK_UP)
-        return object.__hash__(self)
-
-
-class _Float(Traced):
-    """An input that eager code gets as a float, so that `isinstance` answers as it does there."""
-
-    __slots__ = ()
-    __class__ = property(lambda _: float)
-
-
-class _Int(Traced):
-    __slots__ = ()
-    __class__ = property(lambda _: int)
-
-
-class Condition(Traced, Undecided):
-    """A comparison under trace: 1 or 0 when the program runs. Like a bool, it has no gradient."""
-
-    __slots__ = ()
-
-    def __and__(self, other: Any) -> Any:
-        return self * other != 0
-
-    def __or__(self, other: Any) -> Any:
-        return self + other != 0
-
-    def __xor__(self, other: Any) -> Any:
-        return self != other
-
-    def __add__(self, other: Any) -> Any:
-        # On rows of an array eager code has NumPy's booleans, and to them True + True is True.
-        caller = sys._getframe(1)
-        by_user = not is_ours(caller.f_globals.get("__name__"))
-        is_plus = by_user or caller.f_locals.get("method") == "__call__"  # as against a sum
-        if type(other) is Condition and is_plus and getattr(observing(), "on_numbers", False):
-            _refuse("adds two comparisons", "Write a | b for either, or 1.0 * a + b to count.")
-        return super().__add__(other)
-
-    __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
-
-    def guard(self, branch: Callable[[], Any]) -> Any:
-        def attempt() -> Any:
-            try:
-                return branch()
-            except (*MATH_ERRORS, LookupError):  # on plain numbers, so wherever it is taken
-                _recorder().require(self * 0.0)
-                return math.nan
-
-        return _recorder().guarded(self, attempt)
-
-    def require(self) -> bool:
-        _recorder().require(self)
-        return True
-
-
-def _recorder() -> Recorder:
-    recorder = observing()
-    assert isinstance(recorder, Recorder)
-    return recorder
-
-
-@slope_graphs.register
-def _(node: Traced) -> Sequence[Any]:
-    # A rule also computes slopes that nobody wants, and those may fail harmlessly.
-    return _recorder().guarded(0.0, lambda: node.op.slopes(node, node.operands))  # type: ignore[union-attr,no-any-return]
+_VALUES = frozenset({Value, Traced})  # in eager code too
 
 
 class Recorder:
@@ -132,6 +44,14 @@ class Recorder:
         """Whether eager code would have raised on these numbers. The trace goes on with NaN."""
         self.on_numbers = False
         """Whether eager code gets plain numbers for inputs, and not Values."""
+        self.kind_of_input: dict[int, type] = {}
+        self.kinds: set[type] = set()
+        """What eager code gets for the inputs. This and the next two are for `giveaways`."""
+        self.asks_kinds = False
+        """Whether the function may tell an input that is an integer from one that is a float."""
+        self.tests_identity = ""
+        """The name of a function that has `is True` or `is False`."""
+        self._user_compares = False
         self._refusal: TraceError | None = None
         self._steps: dict[int, int] = {}  # by id, which is sooner had than a Traced's hash
         self._nodes: list[Value] = []
@@ -150,6 +70,11 @@ class Recorder:
                 raise
         if self._refusal:  # even if `f` caught it
             raise self._refusal
+        if self.tests_identity and self._user_compares:
+            raise TraceError(
+                f"{self.tests_identity} has `is True` or `is False`, and under trace a comparison "
+                "is neither. Write `if flag:`, or choose with where(a < b, p, q)."
+            )
         for variable, now in context.items():  # what `f` itself has set there must last
             if variable is not OBSERVER and variable.get(self) is not now:
                 variable.set(now)
@@ -166,9 +91,10 @@ class Recorder:
 
     def input(self, number: float, kind: type = Value) -> Value:
         """Make the node for a number that each call supplies, and eager code gets as a `kind`."""
-        traced = _Float if issubclass(kind, float) else _Int if issubclass(kind, int) else Traced
-        self.on_numbers = kind is not Value
-        return self._note(traced(number, "", _given), self.recording.input())
+        node = stand_in_for(kind)(number, "", _given)
+        self.on_numbers, self.kind_of_input[id(node)] = kind is not Value, kind
+        self.kinds.add(kind)
+        return self._note(node, self.recording.input())
 
     def _note(self, node: Value, step: int) -> Value:
         self._steps[id(node)] = step
@@ -217,10 +143,21 @@ class Recorder:
                 f"takes the graph past {MAX_NODES:,} nodes or {MAX_EDGES:,} edges",
                 "Compile a smaller part, such as one example or a stretch of the loop.",
             )
-        return self._note(Traced(number, "", op, operands, numbers), step)
+        if op is noise and self._guard != ONE:  # eager code would not count a draw that it skips
+            self.refuse("draws a random number in a branch of where", "Draw it beforehand.")
+        if self.on_numbers and type(operands[0]) is Condition and len(_arity(op)) == len(args) == 1:
+            self.refuse(f"takes {op.name} of a comparison", "Make it a number: 1.0 * (a < b).")
+        if op is take_op:  # eager code has the very item that is taken
+            is_value = _VALUES.issuperset(map(type, operands[1:]))
+        else:
+            is_value = not _VALUES.isdisjoint(map(type, operands))
+        return self._note((Traced if is_value else Plain)(number, "", op, operands, numbers), step)
 
     def compare(self, test: Callable[[float, float], bool], a: Value, b: Scalar) -> Value:
         """Record a comparison."""
+        if not self._user_compares:
+            caller = sys._getframe(2).f_globals.get("__name__")
+            self._user_compares = caller == "autograd.core.arrays" or not is_ours(caller)
         holds = test(peek(a), peek(b) if isinstance(b, Value) else b)
         step = self.recording.add(test.__name__, (self.step_of(a), self.step_of(b)))
         return self._note(Condition(1.0 if holds else 0.0, "", _given), step)

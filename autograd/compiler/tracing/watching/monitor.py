@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from autograd.compiler.errors import is_ours
 
 _monitoring, _EVENTS = sys.monitoring, sys.monitoring.events
+_HEARD = _EVENTS.PY_START | _EVENTS.CALL | _EVENTS.EXCEPTION_HANDLED
 
 
 class Listener(Protocol):
@@ -20,6 +21,9 @@ class Listener(Protocol):
 
     def calls(self, frame: FrameType, callee: Any, first: Any) -> bool:
         """Hear of a call that is about to be made, with its first argument. Tell if it matters."""
+
+    def catches(self, frame: FrameType, error: BaseException) -> None:
+        """Hear that an error has come to a handler."""
 
 
 _listeners: dict[int, Listener] = {}  # by thread
@@ -34,7 +38,7 @@ def listen[T](listener: Listener, f: Callable[..., T], *args: Any) -> T:
         gc.disable()  # or its callbacks and finalizers would be heard as part of the run
         with _lock:
             _listeners[thread] = listener
-            _monitoring.set_events(_TOOL, _EVENTS.PY_START | _EVENTS.CALL)
+            _monitoring.set_events(_TOOL, _HEARD)
         return f(*args)
     finally:
         with _lock:
@@ -76,9 +80,15 @@ def _on_call(code: CodeType, offset: int, callee: Any, first: Any) -> object:
     return None
 
 
+def _on_catch(code: CodeType, offset: int, error: BaseException) -> None:
+    if listener := _listeners.get(threading.get_ident()):
+        listener.catches(sys._getframe(1), error)
+
+
 # Python has room for six tools, and means 0, 1, 2 and 5 for debuggers, profilers and the like.
 _TOOL = next(i for i in (4, 3, 5, 2, 1, 0) if _monitoring.get_tool(i) in (None, "stepgrad"))
 if _monitoring.get_tool(_TOOL) is None:
     _monitoring.use_tool_id(_TOOL, "stepgrad")
 _monitoring.register_callback(_TOOL, _EVENTS.PY_START, _on_start)
 _monitoring.register_callback(_TOOL, _EVENTS.CALL, _on_call)
+_monitoring.register_callback(_TOOL, _EVENTS.EXCEPTION_HANDLED, _on_catch)

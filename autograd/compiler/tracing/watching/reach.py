@@ -23,6 +23,7 @@ import numpy as np
 from autograd.compiler.errors import package_of
 from autograd.compiler.tracing.recording.rules import is_built_in
 from autograd.compiler.tracing.watching import chance, snapshot
+from autograd.compiler.tracing.watching.announcing import Announcing, AnnouncingList, announces
 from autograd.compiler.tracing.watching.checksum import checksum, is_output
 from autograd.compiler.tracing.watching.names import Names
 from autograd.compiler.tracing.watching.origins import (
@@ -69,13 +70,13 @@ class Reach:
         """The `id` of the code of each function that was seen."""
         self.generators: list[tuple[Any, object]] = []
         """Random generators, each with its state."""
-        self.doubts: list[str] = []
-        """What could not be copied."""
+        self.doubt: str | None = None
+        """The first thing that could not be copied."""
         self.checksums: list[tuple[Any, str, int | None]] = []
         """Of each such object, with its name. They take time in proportion to its size."""
         self._with_checksums = with_checksums
         self._queue: deque[tuple[Any, str]] = deque()
-        self._allowance = _ALLOWANCE
+        self._allowance, self._steps = _ALLOWANCE, 0
         self._too_large: list[tuple[Any, str]] = []
 
     def follow(self, item: Any, name: str) -> None:
@@ -93,13 +94,19 @@ class Reach:
 
     def finish(self, steps: int) -> None:
         """Take in the large data that is worth comparing, for a recording of this many steps."""
-        self._with_checksums = False  # the runs are over
-        self._allowance += _ALLOWANCE_PER_STEP * steps
+        self._with_checksums, self.checksums = False, []  # the runs are over
+        self._allowance += _ALLOWANCE_PER_STEP * max(steps - self._steps, 0)
+        self._steps = max(steps, self._steps)
         self._queue, self._too_large = deque(self._too_large), []
         for item, _ in self._queue:
             del self.seen[id(item)]
         self.explore()
-        self.doubts += [f"`{name}`, which is large," for _, name in self._too_large[:1]]
+        for _, name in self._too_large:
+            self.suspect(f"`{name}`, which is large,")
+
+    def suspect(self, what: str) -> None:
+        """Note something that could not be copied."""
+        self.doubt = self.doubt or what
 
     def _sum_up(self, item: Any, name: str) -> None:
         if self._with_checksums:
@@ -124,12 +131,12 @@ class Reach:
             if not isinstance(owner := getattr(item, "__self__", None), types.ModuleType):
                 self.follow(owner, name)
             if item.__module__ and not self._is_known(item.__module__, item.__name__):
-                self.doubts.append(f"`{name}`")
+                self.suspect(f"`{name}`")
         elif chance.is_generator(kind):
             self.generators.append((item, chance.state_of(item)))
         elif kind is np.ufunc or kind in weakref.ProxyTypes:
             if kind is not np.ufunc or item.__name__.endswith("(vectorized)"):
-                self.doubts.append(f"`{name}`")
+                self.suspect(f"`{name}`")
         elif kind is ContextVar:
             self._copy(snapshot.answers, partial(item.get, snapshot.ABSENT), name)
         elif issubclass(kind, weakref.ref):
@@ -139,12 +146,14 @@ class Reach:
         elif is_output(item):
             return
         elif issubclass(kind, Iterator) and not self._is_users_own(kind):
-            self.doubts.append(f"`{name}`")
+            self.suspect(f"`{name}`")
             self._sum_up(item, name)
         elif not self._can_afford(item, kind):
             self._too_large.append((item, name))
             self._sum_up(item, name)
-        elif kind is list and all(map(_has_no_equals, kinds := {*map(type, item)})):
+        elif kind in (list, AnnouncingList) and all(
+            map(_has_no_equals, kinds := {*map(type, item)})
+        ):
             self.snapshot.add(snapshot.themselves, item, name)
             self._follow_each(item if kinds != {Value} else (), name)
         else:
@@ -170,6 +179,8 @@ class Reach:
         return Origin.FOREIGN in map(self.origins.of_class, kind.__mro__)
 
     def _can_afford(self, item: Any, kind: type) -> bool:
+        if kind is AnnouncingList:
+            return True
         if issubclass(kind, _BUFFERS):
             cost = np.asarray(item).nbytes // 256
         elif issubclass(kind, _CONTAINERS):
@@ -210,8 +221,12 @@ class Reach:
         self.snapshot.add(snapshot.classes, item, name)
         if kind.__dictoffset__ or issubclass(kind, threading.local):
             held |= vars(item)
-            is_simple = all(map(_equals_only_itself, held.values()))
-            self.snapshot.add(snapshot.spaces if is_simple else snapshot.attributes, item, name)
+            if not all(map(_equals_only_itself, held.values())):
+                self.snapshot.add(snapshot.attributes, item, name)
+            elif announces(item):  # so a new `__dict__` would be announced
+                self.snapshot.add(snapshot.themselves, vars(item), name)
+            else:
+                self.snapshot.add(snapshot.spaces, item, name)
         if slotted := [base for base in kind.__mro__ if vars(base).get("__slots__")]:
             self.snapshot.add(snapshot.references, item, name)
             for key, slot in (entry for base in slotted for entry in vars(base).items()):
@@ -219,7 +234,7 @@ class Reach:
                     held[key] = _slot_value(slot, item)
         if self._is_foreign(kind):  # only the user's functions in it can be understood
             self._follow_each([x for x in held.values() if type(x) is types.FunctionType], name)
-        elif any(package_of(base.__module__) == "autograd" for base in kind.__mro__):
+        elif any(_is_engine_s(base) for base in kind.__mro__):
             self._follow_each(held.values(), name)  # the monitor is deaf to the engine's reading
         else:
             self.names.offer(item, held)
@@ -232,7 +247,7 @@ class Reach:
             self.origins.adopt(kind.__module__)  # an installed model is watched like any other
         origin = self.origins.of_class(kind)
         if origin is Origin.FOREIGN:
-            self.doubts.append(f"`{name}`, a {package_of(kind.__module__)}.{kind.__name__},")
+            self.suspect(f"`{name}`, a {package_of(kind.__module__)}.{kind.__name__},")
         elif kind in _READ_ANY_ATTRIBUTE:
             self.names.use_all()
         elif origin is Origin.USER or package_of(kind.__module__) == "nn":
@@ -252,7 +267,7 @@ class Reach:
         module = f.__globals__.get("__name__")
         self.code.add(id(f.__code__))
         if not self._is_known(module, f.__name__):
-            self.doubts.append(f"`{name}`")
+            self.suspect(f"`{name}`")
         if is_users := self.origins.of(module) is Origin.USER:
             self.snapshot.add(snapshot.entries if vars(f) else snapshot.themselves, vars(f), name)
             self.snapshot.add(snapshot.references, f, name)
@@ -268,6 +283,10 @@ def _equals_only_itself(item: Any) -> bool:
     if type(item) is list:  # a copy of it would do as well as the list itself
         return 0 < len(item) < _ALLOWANCE and all(map(_has_no_equals, {*map(type, item)}))
     return _has_no_equals(type(item))
+
+
+def _is_engine_s(kind: type) -> bool:
+    return package_of(kind.__module__) == "autograd" and kind is not Announcing
 
 
 def _has_no_equals(kind: Any) -> bool:

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from autograd.compiler.tracing.watching.announcing import announces, last_change
 from autograd.core.observing import OBSERVER
 from autograd.core.value import Value
 
@@ -112,11 +113,17 @@ class Snapshot:
     """What each object held when it was added."""
 
     def __init__(self) -> None:
-        self._groups: dict[Reader, _Group] = {}
+        self._groups: dict[tuple[Reader, bool], _Group] = {}
+        self._silent: list[_Group] = []
+        """The groups that may change without announcing it."""
+        self._held_at: object = None
 
     def add(self, read: Reader, item: Any, name: str) -> list[Any]:
         """Copy what `read` finds in `item`, and return it."""
-        group = self._groups.get(read) or self._groups.setdefault(read, _Group(read))
+        is_announced = read is not attributes and read is not spaces and announces(item)
+        if (group := self._groups.get((read, is_announced))) is None:
+            group = self._groups[read, is_announced] = _Group(read)
+            self._silent += [] if is_announced else [group]
         found = read([item])
         group.items.append(item)
         group.then += [found[0].copy()] if read is themselves or read is spaces else found
@@ -133,7 +140,11 @@ class Snapshot:
 
     def holds(self) -> bool:
         """Tell whether nothing has changed."""
-        return copy_context().run(_unchanged, self._groups.values())
+        now = last_change()
+        groups = self._silent if now is self._held_at else self._groups.values()
+        if unchanged := copy_context().run(_unchanged, groups):
+            self._held_at = now
+        return unchanged
 
     def first_change(self) -> str | None:
         """Name an object that has changed, if one has."""

@@ -14,6 +14,7 @@ from types import BuiltinFunctionType, FrameType, MethodType, ModuleType
 from typing import Any
 
 from autograd.compiler.errors import package_of, user_line
+from autograd.compiler.tracing.recording import giveaways
 from autograd.compiler.tracing.recording.rules import is_built_in
 from autograd.compiler.tracing.watching import chance, monitor
 from autograd.compiler.tracing.watching.checksum import checksum
@@ -40,6 +41,8 @@ class Watch:
         self._imports: set[str] = set()  # those that the run was the first to load
         self._draw: str | None = None
         self._reads_clock = False
+        self.caught: list[str] = []
+        """Where, in the last run, the user's code caught an error that is about a thing's kind."""
         for root in roots:
             reach.origins.adopt(getattr(root, "__module__", None))
         if roots:  # a row that the user has added is reached as a method, with no name of its own
@@ -54,19 +57,25 @@ class Watch:
 
     def run[T](self, f: Callable[..., T], *args: Any) -> T:
         """Call `f`, and watch what the code that runs can read."""
-        return monitor.listen(self, f, *args) if self.roots else f(*args)
+        self.caught = []
+        return monitor.listen(self, f, *args)
 
     def finish(self, steps: int) -> None:
         """Complete the watch, for a recording of this many steps."""
         self._reach.finish(steps)
         if "label" in self._reach.names.of_user:
             self._reach.snapshot.add_labels()
-        self._reach.doubts += [f"`{name}`" for name in self._imports - sys.modules.keys()]
+        for name in self._imports - sys.modules.keys():
+            self._reach.suspect(f"`{name}`")
+
+    def resume(self) -> None:
+        """Serve for another trace, with the copies that were made for the last."""
+        self._reach.generators = [(g, chance.state_of(g)) for g, _ in self._reach.generators]
 
     def holds(self) -> bool:
         """Tell whether it is certain that nothing has changed."""
         reach = self._reach
-        return not (reach.doubts or self._imports) and reach.snapshot.holds()
+        return not (reach.doubt or self._imports) and reach.snapshot.holds()
 
     def sees_no_change(self) -> bool:
         """Tell whether all that could be watched is as it was."""
@@ -74,7 +83,7 @@ class Watch:
 
     def doubt(self) -> str | None:
         """Name something in reach that cannot be watched."""
-        return next(iter(self._reach.doubts), None)
+        return self._reach.doubt
 
     def random_draw(self) -> str | None:
         """Say where the runs so far drew a random number, if they did."""
@@ -100,7 +109,9 @@ class Watch:
     def starts(self, frame: FrameType) -> None:
         """Follow the names in code that is about to run."""
         code, space, reach = frame.f_code, frame.f_globals, self._reach
-        if (id(code), id(space)) in self._started or _is_importing(frame):
+        if self._is_users(frame):
+            giveaways.check_start(frame)
+        if not self.roots or (id(code), id(space)) in self._started or _is_importing(frame):
             return
         self._started.add((id(code), id(space)))
         reach.seen[id(code)], origin = code, reach.origins.of(space.get("__name__"))
@@ -113,7 +124,7 @@ class Watch:
             reach.names.use([*attributes, id(code)], attributes)
             reach.explore()
         if origin is Origin.FOREIGN and code.co_qualname == "__getattr__":  # as in scipy.io
-            reach.doubts.append(f"`{space['__name__']}`")
+            reach.suspect(f"`{space['__name__']}`")
 
     def _start_user_code(self, frame: FrameType) -> None:
         code, space, reach = frame.f_code, frame.f_globals, self._reach
@@ -125,14 +136,17 @@ class Watch:
                 reach.names.look_up(sys.modules, module, is_name=False)
             self._imports |= {name} - sys.modules.keys()
         reach.explore()
-        reach.doubts += [f"`{x}`" for x in uses.variables & REACH_OUTSIDE if x not in space]
+        for name in (uses.variables & REACH_OUTSIDE) - space.keys():
+            reach.suspect(f"`{name}`")
         if id(code) not in reach.code:  # it was called by way of something that was not followed
-            reach.doubts.append(f"`{code.co_name}`")
+            reach.suspect(f"`{code.co_name}`")
         reach.code.update(map(id, code.co_consts))  # the functions that it defines
 
     def calls(self, frame: FrameType, callee: Any, first: Any) -> bool:
         """Notice the calls that read more than the names in the code tell."""
         kind, reach = type(callee), self._reach
+        if self._is_users(frame):
+            giveaways.check_call(frame, callee, first)
         if kind is BuiltinFunctionType or kind is MethodType:
             owner = callee.__self__
         elif kind.__name__.endswith(("_descriptor", "cython_function_or_method")):
@@ -148,14 +162,22 @@ class Watch:
                 reach.names.use_all()
                 reach.explore()
         elif chance.is_draw(callee, owner):
-            if self._draw is None and not _is_importing(frame):
+            if self.roots and self._draw is None and not _is_importing(frame):
                 self._draw = user_line(traceback.walk_stack(frame))
         elif chance.is_clock(callee):  # a library that reads it only writes a log
-            is_users = reach.origins.of(frame.f_globals.get("__name__")) is Origin.USER
-            self._reads_clock |= is_users and not _is_importing(frame)
+            if self.roots and self._is_users(frame) and not _is_importing(frame):
+                self._reads_clock = True
         else:
             return False
         return True
+
+    def catches(self, frame: FrameType, error: BaseException) -> None:
+        """Note a `try` by which the user's code may tell a plain number from a Value."""
+        if isinstance(error, (AttributeError, TypeError)) and self._is_users(frame):
+            self.caught.append(frame.f_code.co_qualname)
+
+    def _is_users(self, frame: FrameType) -> bool:
+        return self._reach.origins.of(frame.f_globals.get("__name__")) is Origin.USER
 
 
 def _is_importing(frame: FrameType | None) -> bool:
