@@ -109,7 +109,7 @@ class Sweep:
         """Run these tickets, on a thread for each of `rows`. Return the first that failed."""
         progress = np.array(_Progress(start, start, _NEVER, 0, stop, len(jobs)), np.int64)
         shared = address(jobs), address(self._examples), address(progress)
-        mine, *others = [partial(native()[0], *shared, address(own)) for own in rows]
+        mine, *others = [partial(entry_points()[0], *shared, address(own)) for own in rows]
         if others:
             alive = self, jobs, progress, rows  # a helper may start after this call has ended
             run_together(mine, *(partial(_holding, other, alive) for other in others))
@@ -132,7 +132,7 @@ def _holding(run: Callable[[], object], _: object) -> None:
 
 
 @cache
-def native() -> tuple[Callable[..., int | None], Callable[..., int | None], Library]:
+def entry_points() -> tuple[Callable[..., int | None], Callable[..., int | None], Library]:
     """Build the loop over tickets, and the bare interpreter."""
     library = Library(4, [_write_driver, run_tape])
     return library.function(0), library.function(1), library

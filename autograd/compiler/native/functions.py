@@ -12,6 +12,7 @@ from autograd.compiler.native.emit import DOUBLE, INT, Expr, choose
 # ln 2 and π/2 in parts. All but the last end in zero bits, so their whole multiples are exact.
 _LN2 = 0.6931471803691238, 1.9082149292705877e-10
 _HALF_PI = 1.5707963267341256, 6.077100506303966e-11, 2.0222662487111665e-21, 8.4784276603689e-32
+_ERF_SLOPE = 2 / math.sqrt(math.pi)  # at 0
 _FLAT = 354.0  # beyond it, the slope of tanh is below 2e-307
 _BIAS = 1023  # of a float's exponent
 _ROUNDER = 1.5 * 2**52  # adding it rounds to a whole number, and leaves that in the low bits
@@ -125,11 +126,11 @@ def _erfc(x: Expr) -> Expr:
     rest = _series((high - a) * (high + a), range(4))
     y = _polynomial((a - 4.0) / (a + 4.0), _SCALED_ERFC) / a.multiply_add(2.0, 1.0)
     y = y * rest * _exp(-high * high)
-    return (x < 0.0).pick(2.0 - y, y)
+    return (a < 1e-8).pick(1.0 - _ERF_SLOPE * x, (x < 0.0).pick(2.0 - y, y))  # exact at 0
 
 
 def _erf(x: Expr) -> Expr:
-    taylor = [2 / math.sqrt(math.pi) / math.factorial(n) / (2 * n + 1) for n in range(14)]
+    taylor = [_ERF_SLOPE / math.factorial(n) / (2 * n + 1) for n in range(14)]
     far = (1.0 - _erfc(abs(x))).call("llvm.copysign", x)
     return (abs(x) < 0.6).pick(x * _polynomial(-x * x, taylor), far)
 

@@ -18,9 +18,9 @@ from autograd.compiler.native.kernel import Step
 from autograd.compiler.program import LITERALS, Line, Program
 
 _SMALLEST, _LARGEST = 12, 40  # the size of a formula
-_SUNK = 8  # the most lines that wait together for their user
-_NEGLIGIBLE = 2000  # so much work hides one instruction more
 _BUDGET = 500  # the size of all of them
+_NEGLIGIBLE = 2000  # so much work hides one instruction more
+_MOST_WAITING = 8  # lines that move down together to their user
 
 
 def fuse(
@@ -106,7 +106,6 @@ def _bring_together(
     for i in bare:
         if size_of(lines[i][0]) > 1:
             alike.setdefault(lines[i][1], []).append(i)
-    joined = {x: xs[1:] * (x == xs[0]) for xs in alike.values() if len(xs) > 1 for x in xs}
     waiting: dict[int, list[int]] = {}
     found: list[int | Step] = []
     for x in order:
@@ -115,10 +114,11 @@ def _bring_together(
             continue
         op, operands = lines[x]
         tree = [i for operand in operands for i in waiting.pop(operand, ())] + [x]
-        if x in joined:
-            found += tree + joined[x] if joined[x] else ()
+        if size_of(op) > 1 and len(alike[operands]) > 1:
+            first, *others = alike[operands]
+            found += tree + others if x == first else ()
         # A copy is made in good time, before its source is overwritten.
-        elif users[x] == 1 and x not in stays and op != "copy" and len(tree) < _SUNK:
+        elif users[x] == 1 and x not in stays and op != "copy" and len(tree) < _MOST_WAITING:
             waiting[x] = tree
         else:
             found += tree

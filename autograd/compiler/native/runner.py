@@ -10,7 +10,7 @@ import numpy as np
 
 from autograd.compiler.native import examples
 from autograd.compiler.native.cores import threads_for
-from autograd.compiler.native.driver import MOMENT, Job, Sweep, check_inputs, native
+from autograd.compiler.native.driver import MOMENT, Job, Sweep, check_inputs, entry_points
 from autograd.compiler.native.elementwise import run_formula
 from autograd.compiler.native.emit import vector_width
 from autograd.compiler.native.kernel import Step, lanes_for
@@ -64,7 +64,7 @@ class Runner:
         self._single = Sweep([directions], np.zeros((len(directions), len(outputs))), batch)
         self._results = self._single.results if seeds else self._single.results[0]
         self._frames = self._single.frames(tape.lanes, self._stride)
-        run, scalars, rows = native()[1], address(self._scalars), address(self._rows[0])
+        run, scalars, rows = entry_points()[1], address(self._scalars), address(self._rows[0])
         frames = list(map(address, self._frames))
         self._prologue = partial(run, address(self._prologue_code), scalars, scalars, frames[0])
         self._stages = [self._prologue] if seeds else []

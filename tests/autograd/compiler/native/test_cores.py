@@ -1,14 +1,12 @@
 """Large jobs use the cores, unless they are already one worker among several."""
 
-import multiprocessing
 import os
-import threading
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 
-from autograd import jit
 from autograd.compiler.native.cores import usable_cores
 
 
@@ -29,22 +27,29 @@ def test_a_worker_thread_keeps_to_one_core():
         assert pool.submit(usable_cores).result() == 1
 
 
+FORKING = """
+import multiprocessing, os, threading
+import numpy as np
+from autograd import jit
+
+os.process_cpu_count = lambda: 8
+started, start = [], threading.Thread.start
+threading.Thread.start = lambda thread: (started.append(thread), start(thread))
+fast, xs = jit(lambda x: x.tanh() * x.sin()), np.linspace(-3, 3, 1_000_000)
+expected = fast.map(xs)
+assert started and threading.active_count() == 1
+
+def work():
+    started.clear()
+    assert np.array_equal(fast.map(xs), expected) and not started
+
+worker = multiprocessing.get_context("fork").Process(target=work)
+worker.start()
+worker.join()
+assert worker.exitcode == 0
+"""
+
+
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")  # by other tests
-def test_a_large_map_leaves_no_thread_and_a_forked_worker_repeats_it_on_one_core(monkeypatch):
-    started, start = [], threading.Thread.start
-    monkeypatch.setattr(threading.Thread, "start", lambda t: (started.append(t), start(t)))
-    fast, xs = jit(lambda x: x.tanh() * x.sin()), np.linspace(-3, 3, 1_000_000)
-    expected = fast.map(xs)
-    assert started
-    assert not any(thread.is_alive() for thread in started)
-
-    def work():
-        started.clear()
-        assert np.array_equal(fast.map(xs), expected)
-        assert not started
-
-    worker = multiprocessing.get_context("fork").Process(target=work)
-    worker.start()
-    worker.join(60)
-    assert worker.exitcode == 0
+def test_a_large_map_leaves_no_thread_and_a_forked_worker_repeats_it_on_one_core():
+    subprocess.run([sys.executable, "-c", FORKING], check=True, timeout=120)

@@ -118,3 +118,18 @@ def test_ctrl_c_at_each_call_leaves_whole_steps(monkeypatch, threads):
         if next(left, None) is not None:
             break
     assert calls > 10
+
+
+def test_a_rule_may_swap_what_it_is_given_and_sees_the_count_of_steps():
+    _, descent, sweep = start(50)
+    rule = Program()
+    steps, _, weight, memory = inputs(rule, 4)
+    rule.outputs = [
+        rule.emit("+", steps, rule.constant(1.0)),
+        rule.emit("+", memory, steps),
+        weight,
+    ]
+    size = len(descent.params)
+    descent.load(rule, 10, [[0.25] * size, [0.5] * size])
+    # (w, m) goes to (0.5 + 10, 0.25), (0.25 + 11, 10.5) and (10.5 + 12, 11.25).
+    assert finish(descent, sweep) == (13, [[22.5] * size, [11.25] * size])

@@ -50,3 +50,9 @@ def test_failures_in_a_long_column_are_found_one_by_one():
     xs = np.ones(10_000)
     xs[[0, 4_100, 9_999]] = -1
     assert np.flatnonzero(mapped("log", xs, eagerly=lambda i: 7)).tolist() == [0, 4_100, 9_999]
+
+
+@pytest.mark.parametrize("name", sorted(VECTOR_FORMS.keys() - {"**"}))
+def test_the_point_that_everyone_knows_is_exact(name):
+    x = float(name == "log")
+    assert mapped(name, [x, x]).tolist() == [OPS[name](x)] * 2

@@ -1,15 +1,18 @@
 """A tape computes what its program says, bit for bit where it is plain arithmetic."""
 
+import ctypes
 import math
 import random
 
 import numpy as np
 import pytest
 
-from autograd import OPS
+from autograd import OPS, Op
 from autograd.compiler.native import runner
 from autograd.compiler.native.kernel import lanes_for
+from autograd.compiler.native.libm import c_function
 from autograd.compiler.native.runner import Runner
+from autograd.compiler.native.simplify import needed_checks
 from autograd.compiler.program import Program
 from tests.autograd.compiler.native.programs import evaluate, inputs, leaves, never
 
@@ -157,3 +160,34 @@ def test_threads_give_the_same_bits_and_find_each_failure_in_order(monkeypatch):
         found.append(Runner(p, lanes_for(2)).map([xs], lambda i, f=failed: f.append(i) or 0))
         assert failed == bad
     assert found[0].tolist() == found[1].tolist()
+
+
+@pytest.mark.parametrize("count", [2, 5, 300])
+def test_each_seed_gives_a_row_of_outputs(count):
+    p = Program()
+    xs, p.seeds = inputs(p, count), [p.source("seed") for _ in range(count)]
+    (w,) = leaves(p, [3.0])
+    inverses = [p.apply(OPS["/"], [w, x]) for x in xs]
+    p.outputs = [p.emit("dot", *inverses, *p.seeds), p.seeds[-1], w]
+    run, at = Runner(p, 0).run, np.arange(1.0, count + 1)
+    assert run([at - 1]) is None
+    assert run([at]).tolist() == [[3 / x, x == count, 3] for x in at]
+
+
+def test_a_check_is_kept_if_the_outputs_would_hide_its_failure():
+    p = Program()
+    x, y = inputs(p, 2)
+    root, quotient = p.apply(OPS["sqrt"], [x]), p.apply(OPS["/"], [x, y])
+    p.outputs = [p.emit("/", root, quotient)]  # which passes the root's failure on, but not 1/0's
+    assert needed_checks(p, p.outputs) == {quotient}
+    run = Runner(p, 0).run
+    assert [run([at]) for at in ([-1.0, 1.0], [1.0, 0.0], [4.0, 2.0])] == [None, None, 1]
+
+
+@pytest.mark.parametrize("function", [math.cbrt, math.gamma, math.copysign])
+def test_any_function_of_math_is_found_in_the_c_library(function):
+    at = [2.5, -1.0][: 1 + (function is math.copysign)]
+    signature = ctypes.CFUNCTYPE(*[ctypes.c_double] * (1 + len(at)))
+    found = signature(c_function(Op("new", function, lambda y, *xs: xs)))
+    assert found(*at) == pytest.approx(function(*at), rel=1e-15)
+    assert c_function(Op("new", math.degrees, lambda y, x: (1,))) is None
