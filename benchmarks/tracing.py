@@ -41,7 +41,7 @@ def traced_on_each_call():
     return lambda: nn.predict(model, xs), lambda: model(xs[0]), "one eager run"
 
 
-def one_prediction(*sizes, frozen=False):
+def one_prediction(*sizes):
     model, x = nn.MLP(sizes[0], sizes[1:], rng=0), np.ones((1, sizes[0]))
     linear = [torch.nn.Linear(*pair, dtype=torch.float64) for pair in pairwise(sizes)]
     peer = torch.nn.Sequential(*[f for layer in linear for f in (layer, torch.nn.ReLU())][:-1])
@@ -50,9 +50,6 @@ def one_prediction(*sizes, frozen=False):
         with torch.inference_mode():
             return peer(torch.from_numpy(x)).numpy()
 
-    if frozen:
-        fast, example = autograd.jit(model, frozen=True), x[0]
-        return lambda: fast(example), with_torch, "PyTorch"
     return lambda: nn.predict(model, x), with_torch, "PyTorch"
 
 
@@ -88,8 +85,6 @@ CALLS = {
     "predict on one example, 2-16-16-1": lambda: one_prediction(2, 16, 16, 1),
     "predict on one example, 30-200-27": lambda: one_prediction(30, 200, 27),
     "predict on one example, 784-128-10": lambda: one_prediction(784, 128, 10),
-    "frozen jit on one example, 30-200-27": lambda: one_prediction(30, 200, 27, frozen=True),
-    "frozen jit on one example, 784-128-10": lambda: one_prediction(784, 128, 10, frozen=True),
     "20 epochs whose callback changes the model": epochs_with_a_callback,
 }
 FIRST = {

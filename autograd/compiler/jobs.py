@@ -164,7 +164,7 @@ class Job:
 class Mapping(Job):
     """Finds the result for each example."""
 
-    _TOO_FEW = 4
+    _TOO_FEW = 8  # a trace costs about as much as this many eager runs
 
     def __init__(
         self,
@@ -210,9 +210,8 @@ def repeat_one(model: object, xs: Any, cache: Cache, key: Callable[[], int]) -> 
     with compiled.lock:
         if not compiled.stands(model) or compiled.kinds or compiled.results.parts is not None:
             return None
-        chunks.append((key() if compiled.draws else 0,))
-        found = compiled.native.run(chunks)
-        return None if found is None else found.reshape(1, *compiled.results.shape)
+        found = compiled.native.run([*chunks, (key(),)] if compiled.draws else chunks)
+        return None if found is None else found.reshape((1, *compiled.results.shape))
 
 
 class Training(Job):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
+from operator import is_not
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from autograd.compiler.jobs import (
     repeat_one,
 )
 from autograd.core.leaves import read_data
+from autograd.core.observing import observing
 from nn.module import Module
 from nn.optimizers import Checkpoint, Optimizer
 from nn.training.data import example, padding_advice
@@ -38,23 +40,31 @@ class CompiledTrainer:
         """If it `shows_gradients`, it leaves those of the last step in each `grad`."""
         self.trainer, self.optimizer, self.warn = trainer, trainer.optimizer, warn
         self.shows_gradients = shows_gradients
-        f, data = trainer.objective, (trainer.xs, trainer.ys)
-        self.job = Training(
-            *(f, f.parts, data, _cache(f.model), _tape_name(f)),
-            *(self.optimizer.params, trainer.batch_size),
-        )
-        _advise(self.job, data)
+        self.job = self._new_job()
         self.rule: Program | None = None
         self.rule_obstacle = ""
-        if getattr(self.optimizer.step, "__func__", None) is not Optimizer.step:
-            self.rule_obstacle = "it has a step() of its own; give it a rule() instead"
+
+    def _new_job(self) -> Training:
+        trainer = self.trainer
+        f, self.data = trainer.objective, trainer.data
+        job = Training(
+            *(f, f.parts, self.data, _cache(f.model), _tape_name(f)),
+            *(self.optimizer.params, trainer.batch_size),
+        )
+        _advise(job, self.data)
+        return job
 
     def train(self, epochs: int) -> None:
-        """Run this many epochs."""
+        """Run this many epochs. Since the last, a callback may have changed anything."""
+        old, new = self.job.params, self.optimizer.params
+        if self.data is not self.trainer.data or len(old) != len(new) or any(map(is_not, old, new)):
+            self.job = self._new_job()
+        if getattr(self.optimizer.step, "__func__", None) is not Optimizer.step:
+            self.rule_obstacle = "it has a step() of its own; give it a rule() instead"
         with self.job.lock:
             self.job.check()
-            self.rule = None  # a callback may have changed any setting
-            group = max(_PER_SWEEP // len(self.trainer.xs), 1)
+            self.rule = None
+            group = max(_PER_SWEEP // self.trainer.size, 1)
             for done in range(0, epochs, group):
                 self._run(self._order(min(group, epochs - done)))
 
@@ -66,7 +76,7 @@ class CompiledTrainer:
         return (lots & (1 << 31) - 1).ravel()
 
     def _run(self, order: Indices) -> None:
-        trainer, job, size = self.trainer, self.job, len(self.trainer.xs)
+        trainer, job, size = self.trainer, self.job, self.trainer.size
         self.figures, self.position = np.empty((1 + len(trainer.objective.metrics), len(order))), 0
 
         def next_batch() -> Indices:
@@ -88,7 +98,7 @@ class CompiledTrainer:
 
     def _advance(self, rows: Any) -> None:
         """Note the figures of some more examples, and the means of each epoch that they finish."""
-        size, start, end = len(self.trainer.xs), self.position, self.position + len(rows)
+        size, start, end = self.trainer.size, self.position, self.position + len(rows)
         self.figures[:, start:end], self.position = np.transpose(rows), end
         finished = self.figures[:, start - start % size : end - end % size] / size
         self.trainer.history.record(finished.reshape(len(finished), -1, size).sum(axis=2).tolist())
@@ -191,8 +201,12 @@ def apply(
 
 
 def again(model: Module, xs: Any, luck: Luck) -> Any:
-    """Give the output for the one example in `xs`, in an array, if its code is ready. Else None."""
-    return repeat_one(model, xs, _cache(model), luck)
+    """Do what `predict` does, if `xs` is one example and its code is ready. Else give None."""
+    is_one = xs.shape[:1] == (1,) if type(xs) is np.ndarray else type(xs) is list and len(xs) == 1
+    if not is_one or observing():
+        return None
+    outputs = repeat_one(model, xs, vars(model)["_compiled"], luck)
+    return outputs.tolist() if type(xs) is list and outputs is not None else outputs
 
 
 def _in_place_of_compiled(eagerly: Callable[[int], Any], warn: Warn, i: int) -> Any:

@@ -6,8 +6,9 @@ from typing import Any
 
 lazy import numpy as np
 
-from autograd.nested import flatten, shape
+from autograd.nested import flatten, is_array, shape
 from nn.shapes import in_order
+lazy from autograd.compiler.tracing.watching.checksum import checksum
 
 _PLAIN = frozenset({float, int, bool})
 
@@ -15,8 +16,6 @@ _PLAIN = frozenset({float, int, bool})
 def examples(xs: Any, who: str) -> Sequence[Any]:
     """Read a list, an array, a tensor or a data frame as examples along the first axis."""
     if type(xs) is not list:
-        if type(xs).__name__ == "ndarray" and xs.dtype.char == "d" and xs.ndim:
-            return xs  # type: ignore[no-any-return]
         if hasattr(xs, "to_numpy") and hasattr(xs, "axes"):
             xs = _from_pandas(xs)
         xs = in_order(xs, who)
@@ -30,6 +29,28 @@ def dataset(xs: Any, ys: Any, who: str) -> tuple[Sequence[Any], Sequence[Any]]:
     if len(xs) != len(ys) or len(xs) == 0:
         raise ValueError(f"{who} got {len(xs)} examples and {len(ys)} targets")
     return xs, ys
+
+
+class Source:
+    """Examples and targets as the user holds them, where a callback may change them."""
+
+    def __init__(self, xs: Any, ys: Any, who: str, may_change: bool) -> None:
+        self._given, self._who = (xs, ys), who
+        self.data = dataset(xs, ys, who)
+        self._sums = self._sum_up() if may_change else []
+
+    def refresh(self) -> tuple[Sequence[Any], Sequence[Any]]:
+        """Give the `data`, converted again if it has changed."""
+        if (sums := self._sum_up()) != self._sums:
+            self.data, self._sums = dataset(*self._given, self._who), sums
+        return self.data
+
+    def _sum_up(self) -> list[object]:
+        return [x.shape if _is_used_in_place(x) else checksum(x) for x in self._given]
+
+
+def _is_used_in_place(x: Any) -> bool:
+    return is_array(x) and type(x) is np.ndarray and x.dtype == float and x.flags.c_contiguous
 
 
 def example(xs: Sequence[Any], i: int) -> Any:

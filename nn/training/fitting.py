@@ -8,13 +8,12 @@ from math import inf
 from numbers import Real
 from typing import Any
 
-from autograd.core.observing import observing
 from nn.losses import mse
 from nn.module import Module
 from nn.optimizers import Adam, Optimizer
 from nn.shapes import is_sequence, whole
 from nn.training.bar import progress_bar
-from nn.training.data import dataset, examples
+from nn.training.data import Source, examples
 from nn.training.engine import Engine
 from nn.training.history import History
 from nn.training.objective import KEY_BITS, Luck, Objective, Prediction
@@ -47,7 +46,9 @@ def fit(
     """Train `model` on the mean of `loss(model(x), y)` over each batch.
 
     `metrics` are more functions like the loss, whose means go into the history. `callback(history)`
-    runs after each epoch, sees the last step's gradients, and stops training by returning True.
+    runs after each epoch. It sees the last step's gradients, may change the model, the optimizer or
+    the data, and stops training by returning True.
+
     The optimizer is by default `Adam(lr=0.01)`, and the bar shows in a terminal or a notebook.
 
     >>> from nn import SGD, Linear
@@ -57,13 +58,14 @@ def fit(
     >>> f"{predict(line, [10])[0][0]:.4f}"
     '21.0000'
     """
-    xs, ys = dataset(xs, ys, "fit")
+    source, held_out = Source(xs, ys, "fit", callback is not None), None
+    size = len(source.data[0])
     if validation is not None:
         if not is_sequence(validation) or len(validation) != 2:
             raise TypeError(f"validation must be a pair (xs, ys), got {validation!r:.40}")
-        validation = dataset(*validation, "the validation set")
+        held_out = Source(*validation, "the validation set", callback is not None)
     _check_functions(loss, metrics := {} if metrics is None else metrics, callback)
-    epochs, batch_size = whole(epochs, "epochs", 0), min(whole(batch_size, "batch_size"), len(xs))
+    epochs, batch_size = whole(epochs, "epochs", 0), whole(batch_size, "batch_size")
     clip_norm = _checked_norm(clip_norm)
     optimizer = optimizer or Adam(model.parameters(), lr=0.01)
     if not isinstance(optimizer, Optimizer):
@@ -78,9 +80,9 @@ def fit(
     objective = Objective(model, loss, dict(metrics), training=True)
     history, engine = History(metrics={name: [] for name in metrics}), Engine("fit", jit)
     try:
-        with progress_bar(progress, epochs, len(xs), history) as advance:
+        with progress_bar(progress, epochs, size, history) as advance:
             trainer = Trainer(
-                *(objective, xs, ys, optimizer, batch_size, clip_norm),
+                *(objective, source.data, optimizer, min(batch_size, size), clip_norm),
                 shuffler=random.Random(seed) if shuffle else None,
                 next_key=key,
                 progress=advance,
@@ -90,16 +92,21 @@ def fit(
             loop: Trainer | compiled.CompiledTrainer = trainer
             if engine.jit:
                 loop = compiled.CompiledTrainer(trainer, engine.warn, callback is not None)
-            finished = history.val_loss if validation else history.loss
+            finished = history.val_loss if held_out else history.loss
             while history.epochs < epochs:
                 with _undone_by_bad_input(optimizer, finished):
-                    loop.train(epochs if callback is None and validation is None else 1)
-                    if validation:
+                    loop.train(epochs if callback is None and held_out is None else 1)
+                    if held_out:
                         at_rest = replace(objective, training=False)
-                        score = engine.score(at_rest, *validation, key=validation_key)
+                        score = engine.score(at_rest, *held_out.data, key=validation_key)
                         history.record([[mean] for mean in score], validation=True)
-                if callback is not None and callback(history) in (True,):
-                    break
+                if callback is not None:
+                    if callback(history) in (True,):
+                        break
+                    trainer.data = source.refresh()
+                    trainer.batch_size = min(batch_size, trainer.size)
+                    if held_out:
+                        held_out.refresh()
         optimizer.zero_grad()
     except KeyboardInterrupt as interrupt:
         optimizer.zero_grad()
@@ -117,11 +124,11 @@ def fit(
 
 def predict(model: Any, xs: Any, *, jit: bool = True) -> Any:
     """Return the model's output for each example as plain numbers: an array if `xs` is one."""
-    xs, luck = examples(xs, "predict"), Luck()
-    if jit and len(xs) == 1 and "_compiled" in getattr(model, "__dict__", ()) and not observing():
-        outputs = compiled.again(model, xs, luck)
-        if outputs is not None:
-            return outputs.tolist() if type(xs) is list else outputs
+    luck = Luck()
+    is_compiled = jit and "_compiled" in getattr(model, "__dict__", ())
+    if is_compiled and (outputs := compiled.again(model, xs, luck)) is not None:
+        return outputs
+    xs = examples(xs, "predict")
     engine = Engine("predict", jit and len(xs) > 0)
     outputs = engine.outputs(Prediction(model), xs, luck)
     if type(xs) is list:

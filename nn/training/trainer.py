@@ -30,8 +30,8 @@ class Trainer:
     """Runs epochs of mini-batches, and notes their figures in `history`."""
 
     objective: Objective
-    xs: Sequence[Any]
-    ys: Sequence[Any]
+    data: tuple[Sequence[Any], Sequence[Any]]
+    """The examples and their targets."""
     optimizer: Optimizer
     batch_size: int
     clip_norm: float | None
@@ -43,15 +43,20 @@ class Trainer:
     unlisted: Unlisted
     history: History
 
+    @property
+    def size(self) -> int:
+        """Count the examples."""
+        return len(self.data[0])
+
     def lots(self, epochs: int) -> memoryview:
         """Draw 32 bits per example and epoch. Sorting by them shuffles, here and in NumPy."""
-        size = 4 * len(self.xs) * epochs
+        size = 4 * self.size * epochs
         return memoryview(self.shuffler.randbytes(size) if self.shuffler else bytes(size)).cast("I")
 
     def train(self, epochs: int) -> None:
         """Run this many epochs."""
         for _ in range(epochs):
-            order = sorted(range(len(self.xs)), key=self.lots(1).__getitem__)
+            order = sorted(range(self.size), key=self.lots(1).__getitem__)
             rows = []
             for start in range(0, len(order), self.batch_size):
                 rows += self.step(order[start : start + self.batch_size])
@@ -103,7 +108,7 @@ class Trainer:
 
     def example(self, i: int) -> tuple[Any, Any]:
         """Pick an example and its target."""
-        return example(self.xs, i), example(self.ys, i)
+        return example(self.data[0], i), example(self.data[1], i)
 
     def run(self, i: int, key: int) -> list[Any]:
         """Compute the loss and the metrics of one example."""

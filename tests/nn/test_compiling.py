@@ -333,6 +333,152 @@ def test_random_models_losses_and_rules(in_model, in_loss, in_rule, stateful, ba
         assert bool(caught) == bool(stateful)
 
 
+def halved(x):
+    x = x.copy()
+    x[0] = x[0] / 2
+    return x[0]
+
+
+def squashed(x):
+    try:
+        return x.tanh()
+    except AttributeError:
+        return x
+
+
+def matched(x):
+    match x:
+        case float():
+            return x
+    return -x
+
+
+def with_a_side_effect(x):
+    terms = [1.0]
+    ag.where(x <= 0, lambda: terms.append(2.0) or 1.0, 0.0)
+    return sum(terms)
+
+
+# The first example is all zeros, and there each of these agrees with eager code.
+GIVEAWAYS = {
+    "type": lambda x: x[0] * (type(x[0]) is np.int64),
+    "type of an array": lambda x: x[0] * (type(x) is np.ndarray),
+    "map of type": lambda x: x[0] * (np.int64 in map(type, x)),
+    "dtype": lambda x: x[0] * (x.dtype == int),
+    "is True": lambda x: (x.tolist()[0] > 0) is True,
+    "computed": lambda x: x[0] * isinstance(x[0] / 2, float),
+    "Value": lambda x: x[0] * isinstance(x[0], (list, ag.Value)),
+    "NumPy's integer": lambda x: x[0] * isinstance(x[0], np.integer),
+    "boolean": lambda x: x[0] * isinstance(x[0] > 0, bool | np.bool_),
+    "isscalar": lambda x: x[0] * np.isscalar(2 * x[0]),
+    "hasattr": lambda x: x[0] * hasattr(x[0], "ndim"),
+    "match": lambda x: matched(x[0] / 2),
+    "except": lambda x: squashed(x[0]),
+    "array of integers": halved,
+    "full_like": lambda x: x[0] * np.full_like(x, 0.5)[0],
+    "bits": lambda x: (x[0] > 0) & x[1],
+    "inverted bits": lambda x: (~x)[0] * x[0],
+    "product of booleans": lambda x: (x[0] > 0) * (x[1] > 0) + (x[0] > 1),
+    "dot of booleans": lambda x: np.dot(x > 0, x > 1),
+    "boolean and True": lambda x: (x[0] > 0) + True,
+    "half precision": lambda x: np.exp(x[0] > 0),
+    "side effect": lambda x: with_a_side_effect(x[0]),
+    "draw in a branch": lambda x: 0 * ag.where(x[0] <= 0, nn.uniform, 0) + nn.uniform(),
+}
+
+
+@pytest.mark.parametrize("name", GIVEAWAYS)
+def test_a_model_that_can_tell_a_trace_from_eager_code_runs_eagerly(name):
+    term, xs = GIVEAWAYS[name], np.arange(42).reshape(21, 2) // 2 % 5
+    assert_as_eager(lambda: Net(lambda self, y, x: y + y * term(x)), "", xs=xs, shuffle=False)
+
+
+@pytest.mark.parametrize(
+    "twist",
+    [
+        lambda self, y, x: y.tanh() if isinstance(y, Value) else math.tanh(y),
+        lambda self, y, x: y + (Value(1) if isinstance(x[0], (list, tuple)) else x[0]),
+        lambda self, y, x: y * isinstance(x[0], (int, float)) * isinstance(x, np.ndarray),
+        lambda self, y, x: y + hasattr(x[0], "__len__") + np.isscalar(x[0]),
+        lambda self, y, x: y.tanh() if self.training is True else y,
+        lambda self, y, x: y * (type(self.layer) is nn.Linear) + len(self.__class__.__name__),
+        lambda self, y, x: y + sum(x > 0) + (x > 0).sum() + (~(x > 0)).mean(),
+        lambda self, y, x: ag.sigmoid([y, x[0]])[0],
+    ],
+)
+def test_questions_that_a_trace_answers_as_eager_code_does_compile(twist):
+    assert_as_eager(lambda: Net(twist))
+
+
+def test_examples_that_mix_integers_and_floats_are_each_asked():
+    model = Net(lambda self, y, x: 0 * y + isinstance(x[1], int))
+    assert [nn.predict(model, [[1, x]]) for x in (1, 1.0, 1)] == [[[k, k]] for k in (1, 0, 1)]
+    nn.predict(model, [[1, 1], [2, 2]])
+    with pytest.warns(UserWarning, match="mix"):
+        assert nn.predict(model, [[1, 1], [2, 2.0]]) == [[1, 1], [0, 0]]
+
+
+def double_first(xs, ys, optimizer):
+    xs[0][0] *= 2
+
+
+@pytest.mark.parametrize(
+    ("convert", "change"),
+    [
+        *[(f, double_first) for f in (np.copy, np.float32, np.asfortranarray, np.ndarray.tolist)],
+        (np.copy, lambda xs, ys, optimizer: np.random.default_rng(0).shuffle(ys)),
+        (np.ndarray.tolist, lambda xs, ys, optimizer: (xs.append([1, 2]), ys.append(0))),
+        (np.copy, lambda xs, ys, optimizer: optimizer.params.pop(0)),
+    ],
+)
+def test_a_callback_may_change_the_data_or_what_is_trained(convert, change):
+    def losses(jit, calls):
+        model, xs, ys = Net(), convert(XS), YS.tolist()
+        optimizer, found = nn.SGD(model.parameters(), lr=0.1), []
+        for _ in range(calls):
+            found += nn.fit(
+                *(model, xs, ys),
+                **{"loss": nn.cross_entropy, "epochs": 3 // calls, "shuffle": False, "jit": jit},
+                optimizer=optimizer,
+                callback=lambda history: change(xs, ys, optimizer),
+            ).loss
+        return found
+
+    assert losses(True, calls=1) == close(losses(False, calls=3), 1e-9)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        *["n.w[0] = v", "n.w[:1] = [v]", "n.w.reverse()", "n.w.sort(key=lambda w: -abs(w))"],
+        *["n.w.insert(0, n.w.pop())", "del n.w[0]; n.w += [v]", "n.w.clear(); n.w.extend([v, v])"],
+        *["n.w = [v, v]", "n.b = v", "n.activation = abs", "vars(n)['activate'] = lambda z: z * v"],
+        "n.__class__ = type('Other', (type(n),), {'preactivation': lambda self, x: v})",
+        "n.w = row = list(n.w); predict(n, [[1, 2]]); row[0] = v",
+    ],
+)
+def test_one_example_follows_each_way_to_change_a_neuron(change):
+    neuron, xs = nn.Neuron(2, None, rng=0), [[1, 2]]
+    neuron.load_state_dict({"weight": [[1, -2]], "bias": [0]})
+    assert [nn.predict(neuron, xs) for _ in range(3)] == [[-3]] * 3
+    exec(change, {"n": neuron, "v": Value(7), "predict": nn.predict})
+    assert nn.predict(neuron, xs) == nn.predict(neuron, xs, jit=False) != [-3]
+
+
+@both
+@pytest.mark.parametrize("count", [1, 5])
+def test_predict_takes_a_random_number_only_for_a_model_that_draws(jit, count):
+    def after_three_calls(model, jit):
+        random.seed(0)
+        return [nn.predict(model, XS[:count], jit=jit) for _ in range(3)], random.random()
+
+    assert after_three_calls(Net(), jit)[1] == random.Random(0).random()
+    noisy = Net(lambda self, y, x: y + nn.uniform())
+    found, expected = after_three_calls(noisy, jit), after_three_calls(noisy, False)
+    assert (np.ravel(found[0]), found[1]) == (close(np.ravel(expected[0])), expected[1])
+    assert (found[0][0] != found[0][1]).all()
+
+
 def test_a_model_may_tell_integers_from_floats():
     model = Net(lambda self, y, x: 0 * y + isinstance(x[0], int))
     assert [nn.predict(model, [[x, x]]) for x in (1, 1.0)] == [[[1, 1]], [[0, 0]]]

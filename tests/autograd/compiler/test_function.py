@@ -286,3 +286,19 @@ def test_arrays_that_have_rules_of_their_own_are_not_read_as_plain_ones():
 def test_any_mapping_is_an_argument():
     value, (slopes,) = jit(lambda p: p["a"] * p["b"]).value_and_grad(frozendict(a=2, b=3))
     assert (value, slopes) == (6, frozendict(a=3, b=2))
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x: x * (type(x) is Value),
+        lambda x: x * ((x > 0) is True),
+        lambda x: x * isinstance(1.0 * (x > 0), float),
+        lambda x: x * (x.op is None),
+        lambda x: x * (2 * x).numbers[1],
+    ],
+)
+def test_a_function_that_can_tell_a_trace_from_eager_code_is_refused(f, frozen):
+    with pytest.raises(TraceError):
+        jit(f, frozen=frozen)(0)

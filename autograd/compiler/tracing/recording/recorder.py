@@ -9,7 +9,13 @@ from functools import lru_cache
 from typing import Any, NoReturn
 
 from autograd.compiler.errors import TraceError, is_ours, user_line
-from autograd.compiler.tracing.recording.stand_ins import Condition, Plain, Traced, stand_in_for
+from autograd.compiler.tracing.recording.stand_ins import (
+    Argument,
+    Condition,
+    Plain,
+    Traced,
+    stand_in_for,
+)
 from autograd.compiler.tracing.recording.steps import ONE, ZERO, Recording
 from autograd.core.backward import topological_order
 from autograd.core.choosing import take_op, where_op
@@ -32,7 +38,7 @@ _CHOOSE = (
 )
 _given = Op("given", float, lambda y: ())  # so that an input that a model keeps is no parameter
 _arity = lru_cache(maxsize=512)(arity)
-_VALUES = frozenset({Value, Traced})  # in eager code too
+_VALUES = frozenset({Value, Traced, Argument})  # in eager code too
 
 
 class Recorder:

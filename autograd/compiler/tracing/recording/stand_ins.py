@@ -30,10 +30,23 @@ def _refuse(action: str, advice: str) -> None:
         refuse(action, advice)
 
 
+def _hidden(name: str) -> Any:
+    """Keep one of a node's slots for the engine's eyes."""
+    slot = vars(Value)[name]
+
+    def read(node: Value) -> Any:
+        if not is_ours(sys._getframe(1).f_globals.get("__name__")):
+            _refuse(f"reads the `{name}` of a Value", "Stay with Value operations.")
+        return slot.__get__(node)
+
+    return property(read, slot.__set__)
+
+
 class Traced(Value):
     """A node that was made under trace. The engine sees to `data` and `bool`; this, to the rest."""
 
     __slots__ = ()
+    numbers = _hidden("numbers")
 
     def __index__(self) -> NoReturn:
         _refuse("uses a number that is data as an index or a count", _LOOK_UP)
@@ -56,6 +69,13 @@ def _(node: Traced) -> Sequence[Any]:
     return _recorder().guarded(0.0, lambda: node.op.slopes(node, node.operands))  # type: ignore[union-attr,no-any-return]
 
 
+class Argument(Traced):
+    """An input that eager code gets as a leaf, which has no `op`."""
+
+    __slots__ = ()
+    op = _hidden("op")
+
+
 class Plain(Traced):
     """A node in whose place eager code may have a plain number, such as a model's input."""
 
@@ -75,7 +95,7 @@ class _Int(Plain):
 def stand_in_for(kind: type) -> type[Traced]:
     """Choose the class of an input that eager code gets as a `kind`."""
     if kind is Value:
-        return Traced
+        return Argument
     return _Float if issubclass(kind, float) else _Int if issubclass(kind, int) else Plain
 
 

@@ -223,8 +223,8 @@ class Reach:
             held |= vars(item)
             if not all(map(_equals_only_itself, held.values())):
                 self.snapshot.add(snapshot.attributes, item, name)
-            elif announces(item):  # so a new `__dict__` would be announced
-                self.snapshot.add(snapshot.themselves, vars(item), name)
+            elif announces(item) and not held:  # a new `__dict__` would be announced
+                self.snapshot.add(snapshot.still_empty, vars(item), name)
             else:
                 self.snapshot.add(snapshot.spaces, item, name)
         if slotted := [base for base in kind.__mro__ if vars(base).get("__slots__")]:
@@ -269,7 +269,7 @@ class Reach:
         if not self._is_known(module, f.__name__):
             self.suspect(f"`{name}`")
         if is_users := self.origins.of(module) is Origin.USER:
-            self.snapshot.add(snapshot.entries if vars(f) else snapshot.themselves, vars(f), name)
+            self.snapshot.add(snapshot.entries if vars(f) else snapshot.still_empty, vars(f), name)
             self.snapshot.add(snapshot.references, f, name)
             self.names.offer(f, dict(vars(f)))
         self._follow_each([*(f.__defaults__ or ()), f.__kwdefaults__], name)

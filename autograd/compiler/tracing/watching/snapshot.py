@@ -60,6 +60,11 @@ def themselves(containers: list[Any]) -> list[Any]:
     return containers
 
 
+def still_empty(containers: list[Any]) -> list[Any]:
+    """Read those that hold anything, of containers that held nothing."""
+    return list(filter(None, containers))
+
+
 def spaces(objects: list[Any]) -> list[Any]:
     """Read the `__dict__` of each object whole."""
     return list(map(vars, objects))
@@ -85,7 +90,7 @@ def labels(values: list[Any]) -> list[Any]:
     return [value.label for value in values]
 
 
-_BY_EQUALITY = frozenset({themselves, spaces, classes, lengths, contents, labels})
+_BY_EQUALITY = frozenset({themselves, still_empty, spaces, classes, lengths, contents, labels})
 
 
 class _Distinct:

@@ -72,10 +72,12 @@ class Scaled(nn.Module):
 def test_predict_follows_a_change_without_a_word(case):
     read, change = case()
     model = Scaled(read)
-    for _ in range(2):
-        assert nn.predict(model, [1, 2]) == nn.predict(model, [1, 2], jit=False)
+    batches = [[1], list(range(10))]  # one takes the short way, and ten are worth a new trace
+    for xs in 2 * batches:
+        assert nn.predict(model, xs) == nn.predict(model, xs, jit=False)
     change()
-    assert nn.predict(model, [1, 2]) == nn.predict(model, [1, 2], jit=False)
+    for xs in batches:
+        assert nn.predict(model, xs) == nn.predict(model, xs, jit=False)
 
 
 def test_labels_are_watched_where_they_are_read():
