@@ -12,7 +12,7 @@ from autograd.compiler.tracing.recording.lowering import lower
 from autograd.compiler.tracing.recording.rules import Rules
 from autograd.compiler.tracing.recording.slopes import Slopes
 from autograd.compiler.tracing.recording.steps import Recording
-from autograd.compiler.tracing.watching.reach import Unwatched
+from autograd.compiler.tracing.watching.kinds import Unwatched
 from autograd.compiler.tracing.watching.watch import Watch
 
 type Derive = Callable[[Slopes], None]

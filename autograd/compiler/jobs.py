@@ -1,4 +1,4 @@
-"""One function on many examples: all that `nn` needs of the compiler.
+"""One function on many examples: with `training`, all that `nn` needs of the compiler.
 
 Nothing here is an error of the user's. What cannot be compiled sets `obstacle`, and the caller
 goes on eagerly from where it stands.
@@ -11,7 +11,6 @@ from operator import is_not
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from autograd.compiler.cache import Cache, Compilation
 from autograd.compiler.errors import TraceError, user_line
@@ -25,33 +24,13 @@ from autograd.compiler.layout import (
     split,
     stack,
 )
-from autograd.compiler.native.descent import Descent
-from autograd.compiler.native.driver import Sweep
 from autograd.compiler.native.kernel import lanes_for
 from autograd.compiler.native.runner import Runner
-from autograd.compiler.program import Program
 from autograd.compiler.tracing.recording import Trace, trace
-from autograd.compiler.tracing.recording.lowering import lower
-from autograd.compiler.tracing.recording.rules import Rules
-from autograd.compiler.tracing.recording.slopes import Slopes
 from autograd.compiler.tracing.watching.watch import Watch
-from autograd.core.backward import topological_order
 from autograd.core.noise import noise
 from autograd.core.value import Value
 from autograd.nested import branches, flatten, is_element
-
-__all__ = [
-    "Cache",
-    "Indices",
-    "Job",
-    "Mapping",
-    "Program",
-    "Training",
-    "compile_rule",
-    "repeat_one",
-]
-
-type Indices = NDArray[np.int64]
 
 
 class Job:
@@ -71,8 +50,10 @@ class Job:
         columns: Sequence[Sequence[Any]],
         cache: Cache,
         key: Hashable,
-        lanes: int,
+        batch_size: int | None = None,
     ) -> None:
+        count = len(columns[0])
+        lanes = lanes_for(batch_size or count) if batch_size or count > 1 else 0
         self.f, self.roots, self.columns, self.lanes = f, roots, columns, lanes
         self.ready, self.obstacle = False, ""
         self.params: Sequence[Value] = ()
@@ -109,7 +90,7 @@ class Job:
             change, changed_before = watch.changed_state(), compiled.changed_state
             compiled.changed_state = bool(change)
             try:
-                _refuse_chance(watch)
+                refuse_chance(watch)
                 if change and changed_before:
                     raise TraceError(f"it {change}, and compiled code would not")
                 if not change:
@@ -131,13 +112,13 @@ class Job:
         args, caught = example(i), watch.caught
         numbers = join([*(matrix[i] for matrix in self.sources), args[len(self.sources) :]])
         try:
-            found = _trace(
+            found = trace_again(
                 watch, self._leaving_input_alone, self.layout, numbers, _kinds(args), self.params
             )
         finally:
             if change := watch.changed_state():
                 run(i)  # it stored what was there already, and now has a traced number in its place
-        _refuse_chance(watch)
+        refuse_chance(watch)
         if change or not found.agrees(expected):
             raise TraceError("it does not do the same each time that it gets the same example")
         if caught != watch.caught:
@@ -165,17 +146,6 @@ class Mapping(Job):
     """Finds the result for each example."""
 
     _TOO_FEW = 8  # a trace costs about as much as this many eager runs
-
-    def __init__(
-        self,
-        f: Callable[..., Any],
-        roots: tuple[object, ...],
-        columns: Sequence[Sequence[Any]],
-        cache: Cache,
-        key: Hashable,
-    ) -> None:
-        lanes = 0 if len(columns[0]) == 1 else lanes_for(len(columns[0]))
-        super().__init__(f, roots, columns, cache, key, lanes)
 
     def results(self, eagerly: Callable[[int], Any], key: Callable[[], int]) -> Any:
         """Return the results as one array if they fit in one, else in a list.
@@ -214,113 +184,7 @@ def repeat_one(model: object, xs: Any, cache: Cache, key: Callable[[], int]) -> 
         return None if found is None else found.reshape((1, *compiled.results.shape))
 
 
-class Training(Job):
-    """Gradient descent on the mean of `f`, or of the first of its results, over batches."""
-
-    def __init__(
-        self,
-        f: Callable[..., Any],
-        roots: tuple[object, ...],
-        columns: Sequence[Sequence[Any]],
-        cache: Cache,
-        key: Hashable,
-        params: Sequence[Value],
-        batch_size: int,
-    ) -> None:
-        key = key, tuple(map(id, params))
-        super().__init__(f, roots, columns, cache, key, lanes_for(batch_size))
-        self.params, self.batch_size = list(params), batch_size
-
-    @property
-    def descent(self) -> Descent:
-        """The weights and the tape, in native memory."""
-        return self.compiled.native  # type: ignore[no-any-return]
-
-    @property
-    def other_leaves(self) -> list[Value]:
-        """The Values that the loss reads beside `params`, and all that they were computed from."""
-        return topological_order(*list(self.compiled.program.leaves.values())[len(self.params) :])
-
-    def reads(self, item: object, name: str) -> bool:
-        """Tell whether the model or the loss may read this attribute."""
-        return self.compiled.watch is not None and self.compiled.watch.reads(item, name)
-
-    def _build(self, found: Trace, watch: Watch) -> None:
-        leaves = found.recording.leaves
-        earlier = topological_order(*[leaf for leaf in leaves.values() if leaf.op])
-        if earlier and not set(earlier).isdisjoint(self.params):
-            raise TraceError(
-                "it uses a Value that was computed outside it from a weight, and the gradient "
-                "must flow on through that. Compute it in forward, or detach() it"
-            )
-
-        def derive(slopes: Slopes) -> None:
-            recording, params = slopes.recording, list(leaves)[: len(self.params)]
-            recording.outputs += slopes.gradient(recording.outputs[0], params, recording.input())
-
-        def build(program: Program) -> Descent:
-            return Descent(program, self.params, self.lanes)
-
-        self.compiled.update(found.recording, derive, build, watch)
-
-    def sweep(self, order: Indices, first_key: int | None = None) -> Sweep:
-        """Plan to train on the examples in this order, which is of whole epochs."""
-        return self.descent.sweep(self.sources, order, self.batch_size, first_key)
-
-    def gradients(
-        self, batch: Indices, weights: list[float], first_key: int | None = None
-    ) -> tuple[Floats, list[float]] | None:
-        """Find each example's results, and the slopes of the mean loss, if all are finite."""
-        stay = Program()  # a rule that moves no weight
-        stay.inputs = steps, _, weight = [stay.source("input") for _ in range(3)]
-        stay.outputs = [stay.emit("+", steps, stay.constant(1.0)), weight]
-        self.descent.load(stay, 0, [weights])
-        rows = [matrix[batch] for matrix in self.sources]
-        sweep = self.descent.sweep(rows, np.arange(len(batch)), len(batch), first_key)
-        _, failed = self.descent.advance(sweep, 0)
-        return None if failed else (sweep.results, self.descent.gradients())
-
-
-def compile_rule(
-    rule: Callable[..., Any],
-    width: int,
-    rehearse: Callable[[Callable[..., Any]], object] | None = None,
-) -> Program:
-    """Compile an optimizer's rule for a weight and its memory, `width` numbers in all.
-
-    `rehearse(rule)` first works out a real step with it. Raise `TraceError` if that changes state.
-    Only a rule that is known to have none can do without.
-    """
-    watch = Watch(rule) if rehearse else Watch()
-
-    def watched(step: Any) -> Any:
-        watch.add(update := rule(step))
-        return update
-
-    def one_step(steps: Any, slope: Any, weight: Any, *memory: Any) -> Any:
-        return steps + 1, *watched(steps + 1)(weight, slope, *memory)
-
-    def refuse_state() -> None:
-        _refuse_chance(watch)
-        if change := watch.changed_state():
-            raise TraceError(f"its rule {change}")
-        for name in "steps", "memory":
-            if watch.reads(getattr(rule, "__self__", None), name):
-                raise TraceError(f"its rule reads `{name}`; use the rule's arguments instead")
-
-    if rehearse:
-        watch.run(rehearse, watched)
-        refuse_state()
-    layout = Layout(tuple, (), (NUMBER,) * (2 + width))
-    found = _trace(watch, one_step, layout, np.ones(2 + width), [int] + [float] * (1 + width))
-    program = lower(found.recording, Rules(watch.run))
-    refuse_state()
-    if len(program.outputs) != 1 + width:
-        raise TraceError(f"its rule must return {width} numbers")
-    return program
-
-
-def _trace(watch: Watch, *arguments: Any) -> Trace:
+def trace_again(watch: Watch, *arguments: Any) -> Trace:
     """Trace what ran well on plain numbers, so that any error is the tracing's."""
     try:
         return watch.run(trace, *arguments)
@@ -331,7 +195,8 @@ def _trace(watch: Watch, *arguments: Any) -> Trace:
         raise TraceError(f"{place} fails on Values in place of numbers: {error!r}") from error
 
 
-def _refuse_chance(watch: Watch) -> None:
+def refuse_chance(watch: Watch) -> None:
+    """Raise `TraceError` if a run has drawn a random number."""
     if place := watch.random_draw():
         raise TraceError(
             f"{place} draws random numbers. In a model, nn.uniform() and nn.Dropout compile"

@@ -8,16 +8,10 @@ from typing import Any
 import numpy as np
 
 from autograd import TraceError
-from autograd.compiler.jobs import (
-    Cache,
-    Indices,
-    Job,
-    Mapping,
-    Program,
-    Training,
-    compile_rule,
-    repeat_one,
-)
+from autograd.compiler.cache import Cache
+from autograd.compiler.jobs import Job, Mapping, repeat_one
+from autograd.compiler.program import Program
+from autograd.compiler.training import Indices, Training, compile_rule
 from autograd.core.leaves import read_data
 from autograd.core.observing import observing
 from nn.module import Module

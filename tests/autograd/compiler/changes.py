@@ -295,6 +295,18 @@ cells(
 )
 cells("eval", "k = [2]\nread = lambda: eval('k[0]')", "k[0] = 3", UNWATCHABLE)
 cells("globals()", "k = 2\nread = lambda: globals()['k']", "k = 3", UNWATCHABLE)
+cells("__globals__", "k = 2\nread = lambda: read.__globals__['k']", "k = 3", UNWATCHABLE)
+cells(
+    "array of text",
+    "a = np.array(['2' * 40], 'T')\nread = lambda: int(a[0][0])",
+    "a[0] = '3' * 40",
+    UNWATCHABLE,
+)
+cells(
+    "built-in variable",
+    "__builtins__ = {'k': 2}\nread = lambda: k",
+    "__builtins__['k'] = 3",
+)
 cells("large list", "k = [2] * 10**6\nread = lambda: k[len(k) - 1]", "k[-1] = 3", UNWATCHABLE)
 
 
@@ -349,7 +361,7 @@ def dispatch():
     return lambda: f(1), lambda: (f.register(int, lambda x: 3), f(1))
 
 
-@watched
+@unwatchable
 def environment():
     os.environ.pop("STEPGRAD_GAIN", None)
     return (

@@ -25,7 +25,8 @@ _ASKS = "asks what kind of thing a number is", "Under trace it is a Value: treat
 _BOOLEANS = bool, np.bool_
 _NUMBERS = float, int, np.float64, np.int64, *_BOOLEANS
 _OF_STORAGE = {"dtype", "itemsize", "nbytes", "tobytes"}
-_KEEP_INTEGERS = {"copy", "array", "zeros_like", "ones_like", "empty_like"}
+_FILL = {"full_like", "reciprocal"}
+_COPY = {"copy", "array", "zeros_like", "ones_like", "empty_like"}
 
 
 class _Habits(NamedTuple):
@@ -50,17 +51,14 @@ def check_start(frame: FrameType) -> None:
     """Look over a user's function that is about to run, for what no call would show."""
     if not isinstance(recorder := observing(), Recorder):
         return
-    code, kinds = frame.f_code, recorder.kinds
+    code = frame.f_code
     habits, names = _habits(code), set(code.co_names)
     if habits.is_true:
         recorder.tests_identity = code.co_qualname
     if habits.matches_class and recorder.on_numbers:
         _check_classes(recorder, Plain(0.0), _named(frame, names))
-    if (np.float64 in kinds or np.int64 in kinds) and names & _OF_STORAGE:
+    if recorder.on_numbers and names & _OF_STORAGE:
         recorder.refuse("may ask how an array is stored", "Under trace it holds Values.")
-    truncates = habits.stores_items and names & _KEEP_INTEGERS
-    if np.int64 in kinds and (truncates or names & {"full_like", "reciprocal"}):
-        recorder.refuse("may put fractions in an array of integers", "Pass the data as floats.")
 
 
 def check_call(frame: FrameType, callee: Any, first: Any) -> None:
@@ -71,6 +69,8 @@ def check_call(frame: FrameType, callee: Any, first: Any) -> None:
     if callee is type or (callee is map and first is type):
         if callee is map or issubclass(kind, (Traced, ValueArray)):
             recorder.refuse(*_ASKS)
+    elif kind is ValueArray or (kind is list and callee is np.array):
+        _check_integers(recorder, frame.f_code, getattr(callee, "__name__", None), first)
     elif not issubclass(kind, Plain):
         return
     elif callee is isinstance:
@@ -82,6 +82,14 @@ def check_call(frame: FrameType, callee: Any, first: Any) -> None:
         for name in _words(frame.f_code, frame.f_lasti):
             if any(hasattr(k, name) != hasattr(kind, name) for k in _eager_kinds(recorder, first)):
                 recorder.refuse(*_ASKS)
+
+
+def _check_integers(recorder: Recorder, code: CodeType, function: object, array: Any) -> None:
+    """An array of integers cuts off the fraction of what is put in it. One of Values does not."""
+    if function in _FILL or (function in _COPY and _habits(code).stores_items):
+        kinds = {recorder.kind_of_input.get(id(x)) for x in flatten(array)}
+        if kinds & {int, np.int64} and float not in kinds:
+            recorder.refuse("may put fractions in an array of integers", "Pass the data as floats.")
 
 
 def _eager_kinds(recorder: Recorder, node: Plain) -> tuple[type, ...]:
@@ -122,5 +130,5 @@ def _named(frame: FrameType, words: Collection[str]) -> list[Any]:
         found += [getattr_static(x, word, None) for x in holders for word in words]
     for item in found:
         if type(item) is tuple or type(item) is UnionType:
-            found += get_args(item) or item
+            found += item if type(item) is tuple else get_args(item)
     return found

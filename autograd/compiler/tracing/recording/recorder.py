@@ -51,8 +51,7 @@ class Recorder:
         self.on_numbers = False
         """Whether eager code gets plain numbers for inputs, and not Values."""
         self.kind_of_input: dict[int, type] = {}
-        self.kinds: set[type] = set()
-        """What eager code gets for the inputs. This and the next two are for `giveaways`."""
+        """What eager code gets for each, by `id`. This and the next two are for `giveaways`."""
         self.asks_kinds = False
         """Whether the function may tell an input that is an integer from one that is a float."""
         self.tests_identity = ""
@@ -99,7 +98,6 @@ class Recorder:
         """Make the node for a number that each call supplies, and eager code gets as a `kind`."""
         node = stand_in_for(kind)(number, "", _given)
         self.on_numbers, self.kind_of_input[id(node)] = kind is not Value, kind
-        self.kinds.add(kind)
         return self._note(node, self.recording.input())
 
     def _note(self, node: Value, step: int) -> Value:

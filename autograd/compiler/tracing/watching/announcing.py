@@ -4,7 +4,6 @@ While none has, a snapshot need not compare them. So the proof that no weight of
 replaced takes the same short time however many weights there are.
 """
 
-from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
@@ -16,7 +15,7 @@ def last_change() -> object:
     return _last_change
 
 
-def _announced(method: Callable[..., Any]) -> Any:
+def _announced(method: Any) -> Any:
     @wraps(method)
     def change(*args: Any, **options: Any) -> Any:
         global _last_change

@@ -10,6 +10,7 @@ import types
 from importlib.machinery import EXTENSION_SUFFIXES
 
 from autograd.compiler.errors import is_ours, package_of
+from autograd.compiler.tracing.watching.kinds import is_written_in_c
 
 
 class Origin(enum.Enum):
@@ -24,13 +25,13 @@ class Origin(enum.Enum):
 
 _TRUSTED = frozenset(
     """abc argparse array bisect builtins cmath collections collections_abc contextlib contextvars
-    copy dataclasses decimal enum fractions functools heapq itertools json logging math numbers
+    copy dataclasses enum fractions functools heapq itertools json logging math numbers
     numpy operator py_warnings random re sre statistics string struct types typing warnings
     weakref""".split()  # noqa: SIM905
 )
 REACH_OUTSIDE = frozenset(
     """open input eval exec globals __import__ load loadtxt genfromtxt fromfile fromregex
-    open_memmap memmap vectorize""".split()  # noqa: SIM905
+    open_memmap memmap vectorize get_printoptions geterr""".split()  # noqa: SIM905
 )
 """The exceptions among the trusted libraries' functions and classes."""
 
@@ -64,6 +65,16 @@ class Origins:
         is_exception = origin is Origin.TRUSTED and kind.__name__ in REACH_OUTSIDE
         return Origin.FOREIGN if is_exception else origin
 
+    def is_foreign(self, kind: type) -> bool:
+        """Tell a class that comes, or inherits, from a library that cannot be watched."""
+        return Origin.FOREIGN in map(self.of_class, kind.__mro__)
+
+    def is_known(self, module: object, function: str) -> bool:
+        """Tell whether all that a function reads can be watched."""
+        if (origin := self.of(module)) is Origin.TRUSTED:
+            return function not in REACH_OUTSIDE
+        return origin is not Origin.FOREIGN
+
     def _find(self, module: object) -> Origin:
         package, file = package_of(module), _file_of(module) or _file_of(package_of(module))
         if is_ours(package):
@@ -75,11 +86,6 @@ class Origins:
             return Origin.FOREIGN
         is_users = not is_installed or package == "__main__" or (file and package in self._adopted)
         return Origin.USER if is_users else Origin.FOREIGN
-
-
-def is_written_in_c(kind: type) -> bool:
-    """Tell a class that may keep more than attributes, as `list` and `partial` do."""
-    return bool(kind.__flags__ & 1 << 8)  # Py_TPFLAGS_IMMUTABLETYPE
 
 
 def _file_of(module: object) -> str:

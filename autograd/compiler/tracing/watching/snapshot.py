@@ -7,7 +7,7 @@ import gc
 from collections.abc import Callable
 from contextvars import copy_context
 from dataclasses import dataclass, field
-from itertools import chain, starmap
+from itertools import starmap
 from operator import call, is_
 from typing import Any
 
@@ -33,7 +33,11 @@ def references(holders: list[Any]) -> list[Any]:
 
 def entries(mappings: list[Any]) -> list[Any]:
     """Read the keys and values of dicts."""
-    return list(chain.from_iterable(chain.from_iterable(zip(mappings, map(dict.values, mappings)))))
+    found: list[Any] = []
+    for mapping in mappings:
+        found += mapping
+        found += dict.values(mapping)
+    return found
 
 
 def attributes(objects: list[Any]) -> list[Any]:

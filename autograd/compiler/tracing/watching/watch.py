@@ -16,12 +16,14 @@ from typing import Any
 from autograd.compiler.errors import package_of, user_line
 from autograd.compiler.tracing.recording import giveaways
 from autograd.compiler.tracing.recording.rules import is_built_in
-from autograd.compiler.tracing.watching import chance, monitor
+from autograd.compiler.tracing.watching import chance, monitor, snapshot
 from autograd.compiler.tracing.watching.checksum import checksum
+from autograd.compiler.tracing.watching.kinds import space_of
 from autograd.compiler.tracing.watching.names import uses_of
 from autograd.compiler.tracing.watching.origins import REACH_OUTSIDE, Origin
 from autograd.compiler.tracing.watching.reach import Reach
 from autograd.core.op import OPS
+from autograd.core.value import Value
 
 _READ_BY_NAME = ("getattr", "vars", "__getattribute__", "__getstate__", "__reduce_ex__")
 _ATTRIBUTE_IN_FORMAT = re.compile(r"\{[^}:]*\.")  # as in "{0.rate}"
@@ -135,9 +137,16 @@ class Watch:
             for module in name, package_of(name):
                 reach.names.look_up(sys.modules, module, is_name=False)
             self._imports |= {name} - sys.modules.keys()
+        for name in uses.attributes & vars(Value).keys():  # a method that the user may replace
+            reach.snapshot.add(snapshot.lookups, (space_of(Value), name, None), name)
+        for name in uses.variables - space.keys():
+            if name in REACH_OUTSIDE:
+                reach.suspect(f"`{name}`")
+            elif not callable(frame.f_builtins.get(name)):  # a setting that was put there
+                reach.names.look_up(frame.f_builtins, name)
         reach.explore()
-        for name in (uses.variables & REACH_OUTSIDE) - space.keys():
-            reach.suspect(f"`{name}`")
+        if "__globals__" in uses.attributes:
+            reach.suspect("`__globals__`")
         if id(code) not in reach.code:  # it was called by way of something that was not followed
             reach.suspect(f"`{code.co_name}`")
         reach.code.update(map(id, code.co_consts))  # the functions that it defines

@@ -88,6 +88,13 @@ def test_labels_are_watched_where_they_are_read():
     assert fast(1) == 5
 
 
+def test_a_method_that_is_replaced_on_value_is_followed(monkeypatch):
+    fast = jit(lambda x: x.relu())
+    assert fast(-2) == 0
+    monkeypatch.setattr(Value, "relu", Value.__abs__)
+    assert fast(-2) == 2
+
+
 def test_frozen_takes_all_but_values_as_they_are():
     table, w = pd.Series([2.0]), Value(1)
     fast = jit(lambda x: x * table[0] * w, frozen=True)
