@@ -183,7 +183,7 @@ def with_jax(case, scan=False):
             for batch in batches:
                 state, loss = step(state, batch)
                 losses.append(loss)
-        return np.mean(jax.device_get(losses) if not scan else losses[0])
+        return np.mean(jax.device_get(losses))
 
     return run
 
