@@ -17,7 +17,7 @@ from autograd.compiler.layout import (
 from autograd.compiler.native.descent import Descent
 from autograd.compiler.native.driver import Sweep
 from autograd.compiler.program import Program
-from autograd.compiler.tracing.recording import Trace
+from autograd.compiler.tracing.recording import Trace, trace
 from autograd.compiler.tracing.recording.lowering import lower
 from autograd.compiler.tracing.recording.rules import Rules
 from autograd.compiler.tracing.recording.slopes import Slopes
@@ -126,7 +126,8 @@ def compile_rule(
         watch.run(rehearse, watched)
         refuse_state()
     layout = Layout(tuple, (), (NUMBER,) * (2 + width))
-    found = trace_again(watch, one_step, layout, np.ones(2 + width), [int] + [float] * (1 + width))
+    arguments = one_step, layout, np.ones(2 + width), [int] + [float] * (1 + width)
+    found = trace_again(watch, *arguments) if rehearse else trace(*arguments)
     program = lower(found.recording, Rules(watch.run))
     refuse_state()
     if len(program.outputs) != 1 + width:

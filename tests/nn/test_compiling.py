@@ -376,6 +376,7 @@ GIVEAWAYS = {
     "except": lambda x: squashed(x[0]),
     "array of integers": halved,
     "full_like": lambda x: x[0] * np.full_like(x, 0.5)[0],
+    "reciprocal": lambda x: np.reciprocal(x + 1)[0],
     "bits": lambda x: (x[0] > 0) & x[1],
     "inverted bits": lambda x: (~x)[0] * x[0],
     "product of booleans": lambda x: (x[0] > 0) * (x[1] > 0) + (x[0] > 1),

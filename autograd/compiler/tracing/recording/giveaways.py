@@ -71,7 +71,7 @@ def check_call(frame: FrameType, callee: Any, first: Any) -> None:
             recorder.refuse(*_ASKS)
     elif kind is ValueArray or (kind is list and callee is np.array):
         _check_integers(recorder, frame.f_code, getattr(callee, "__name__", None), first)
-    elif not issubclass(kind, Plain):
+    elif not _is_plain(first):
         return
     elif callee is isinstance:
         _check_classes(recorder, first, _named(frame, _words(frame.f_code, frame.f_lasti)))
@@ -87,9 +87,15 @@ def check_call(frame: FrameType, callee: Any, first: Any) -> None:
 def _check_integers(recorder: Recorder, code: CodeType, function: object, array: Any) -> None:
     """An array of integers cuts off the fraction of what is put in it. One of Values does not."""
     if function in _FILL or (function in _COPY and _habits(code).stores_items):
-        kinds = {recorder.kind_of_input.get(id(x)) for x in flatten(array)}
-        if kinds & {int, np.int64} and float not in kinds:
+        kinds = {recorder.kind_of_input.get(id(x)) for x in flatten(array) if _is_plain(x)}
+        if None in kinds:  # computed, perhaps from integers alone
+            kinds |= {np.int64} & {*recorder.kind_of_input.values()}
+        if kinds & {int, np.int64} and kinds.isdisjoint({float, np.float64}):
             recorder.refuse("may put fractions in an array of integers", "Pass the data as floats.")
+
+
+def _is_plain(x: Any) -> bool:
+    return issubclass(type(x), Plain)
 
 
 def _eager_kinds(recorder: Recorder, node: Plain) -> tuple[type, ...]:

@@ -125,6 +125,9 @@ class Watch:
         else:  # a library's own variables are its own affair
             reach.names.use([*attributes, id(code)], attributes)
             reach.explore()
+        if origin is Origin.OURS:  # but a student may well replace a function of `nn`
+            for name in space.keys() & code.co_names:
+                reach.snapshot.add(snapshot.lookups, (space, name, None), name)
         if origin is Origin.FOREIGN and code.co_qualname == "__getattr__":  # as in scipy.io
             reach.suspect(f"`{space['__name__']}`")
 

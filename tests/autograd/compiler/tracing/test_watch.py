@@ -95,6 +95,13 @@ def test_a_method_that_is_replaced_on_value_is_followed(monkeypatch):
     assert fast(-2) == 2
 
 
+def test_a_function_that_is_replaced_in_nn_is_followed(monkeypatch):
+    model = nn.ReLU()
+    assert nn.predict(model, [-2]) == [0]
+    monkeypatch.setattr(nn.activations, "relu", abs)
+    assert nn.predict(model, [-2]) == [2]
+
+
 def test_frozen_takes_all_but_values_as_they_are():
     table, w = pd.Series([2.0]), Value(1)
     fast = jit(lambda x: x * table[0] * w, frozen=True)
