@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import Any
 
 from autograd import Scalar, Value, matvec, relu
-from autograd.compiler.tracing.watching.announcing import Announcing
 from autograd.core.marks import wiring
 from nn import initial
 from nn.activations import Activation, resolve
@@ -23,7 +22,7 @@ def affine(
     return matvec([(*row, bias) for row, bias in zip(w, b, strict=True)], (*x, 1.0))
 
 
-class Neuron(Module, Announcing):
+class Neuron(Module):
     """activation(w·x + b): one `dot` node and its activation.
 
     >>> neuron = Neuron(2)
@@ -64,6 +63,9 @@ class Neuron(Module, Announcing):
 
     def _contents(self) -> Contents:
         return _as_matrix(self, [self])
+
+    def __getstate__(self) -> object:
+        return super().__getstate__()  # pickle's oldest protocols refuse slots without this
 
     def __repr__(self) -> str:
         return f"Neuron({len(self.w)}{_options(self)})"

@@ -9,6 +9,7 @@ from reprlib import recursive_repr
 from typing import Any, Self
 
 from autograd import Value
+from autograd.compiler.tracing.watching.announcing import Announcing, AnnouncingType
 from autograd.core.leaves import clear_grads, read_data, write_data
 from autograd.core.marks import Part, call, name_parameters
 from nn.context import current_run
@@ -16,7 +17,7 @@ from nn.search import Contents, Member, attributes, inside_helpers, search
 from nn.shapes import as_flat, as_lists, in_shape, show
 
 
-class _Labelling(ABCMeta):
+class _Labelling(AnnouncingType, ABCMeta):
     """Names what a module holds once `__init__` is over, so that no subclass has to remember to."""
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
@@ -27,7 +28,7 @@ class _Labelling(ABCMeta):
         return module
 
 
-class Module(metaclass=_Labelling):
+class Module(Announcing, metaclass=_Labelling):
     """A function with parameters: the leaf Values in its attributes, and in whatever they hold.
 
     >>> class Line(Module):

@@ -12,11 +12,11 @@ from nn.context import Key, run_example
 KEY_BITS = 51  # of a first key, so that those counted on from it stay exact in a float
 
 
+@dataclass(slots=True)
 class Luck:
     """The first key of a call. It takes a number from `random` only if the model draws one."""
 
-    def __init__(self, key: int | None = None) -> None:
-        self.key = key
+    key: int | None = None
 
     def __call__(self, place: int = 0) -> int:
         if self.key is None:

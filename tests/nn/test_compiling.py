@@ -455,11 +455,12 @@ def test_a_callback_may_change_the_data_or_what_is_trained(convert, change):
         *["n.w.insert(0, n.w.pop())", "del n.w[0]; n.w += [v]", "n.w.clear(); n.w.extend([v, v])"],
         *["n.w = [v, v]", "n.b = v", "n.activation = abs", "vars(n)['activate'] = lambda z: z * v"],
         "n.__class__ = type('Other', (type(n),), {'preactivation': lambda self, x: v})",
+        "type(n).activate = lambda self, z: v",
         "n.w = row = list(n.w); predict(n, [[1, 2]]); row[0] = v",
     ],
 )
 def test_one_example_follows_each_way_to_change_a_neuron(change):
-    neuron, xs = nn.Neuron(2, None, rng=0), [[1, 2]]
+    neuron, xs = type("Own", (nn.Neuron,), {})(2, None, rng=0), [[1, 2]]
     neuron.load_state_dict({"weight": [[1, -2]], "bias": [0]})
     assert [nn.predict(neuron, xs) for _ in range(3)] == [[-3]] * 3
     exec(change, {"n": neuron, "v": Value(7), "predict": nn.predict})

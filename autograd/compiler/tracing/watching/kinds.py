@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.errors import package_of
-from autograd.compiler.tracing.watching.announcing import Announcing
+from autograd.compiler.tracing.watching.announcing import Announcing, AnnouncingType
 from autograd.core.marks import Part
 from autograd.core.value import Value
 
@@ -29,9 +29,18 @@ class Unwatched:
 # A Value's number is read on each call. The rest never change, or never change a result.
 ATOMS = frozenset({Value, Part, float, int, bool, str, bytes, complex, range, type(None), object})
 INERT = (
-    *(Value, Unwatched, np.number, np.bool_, np.character, np.dtype, re.Pattern),
+    *(
+        Value,
+        Unwatched,
+        np.number,
+        np.bool_,
+        np.character,
+        np.dtype,
+        re.Pattern,
+    ),
     *(datetime.date, datetime.timedelta, types.CodeType, types.LazyImportType, logging.Logger),
     *(type(threading.Lock()), type(threading.RLock()), type(np.sum)),
+    types.MemberDescriptorType,
 )
 BUFFERS = (np.ndarray, np.void, array.array, bytearray, memoryview)
 CONTAINERS = (list, tuple, dict, frozendict, set, frozenset, deque)
@@ -52,7 +61,7 @@ def has_hidden_parts(kind: type) -> bool:
 
 def is_engine_s(kind: type) -> bool:
     """Tell a class, such as `Op`, whose attributes the engine reads unheard by the monitor."""
-    bases = [base for base in kind.__mro__ if base is not Announcing]
+    bases = [base for base in kind.__mro__ if base not in (Announcing, AnnouncingType)]
     return any(package_of(base.__module__) == "autograd" for base in bases)
 
 

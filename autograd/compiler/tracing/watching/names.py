@@ -67,6 +67,7 @@ class Names:
         self._all_used = False
         self._modules: list[ModuleType] = []
         self._looked_up: set[tuple[int, str]] = set()
+        self._pinned: set[tuple[int, str]] = set()
         # A dict that is only ever read as name["key"] is watched at those keys alone.
         self._wholes: set[str] = set()
         self._keys: dict[str, set[str]] = defaultdict(set)
@@ -113,6 +114,12 @@ class Names:
             (self.load if is_name else self._follow)(item, key)
         elif not is_name:
             self._follow(space.get(key), key)
+
+    def pin(self, space: dict[str, Any], key: str) -> None:
+        """Watch for one of our own functions to be replaced. What it reads is no user's."""
+        if (id(space), key) not in self._pinned:
+            self._pinned.add((id(space), key))
+            self._copies.add(snapshot.lookups, (space, key, snapshot.ABSENT), key)
 
     # What the code that runs has used.
 

@@ -61,6 +61,10 @@ class Origins:
         """Classify a class. One from an extension may claim to be built in."""
         if kind.__module__ == "builtins" and id(kind) not in _PYTHON_S_OWN:
             return Origin.FOREIGN if is_written_in_c(kind) else Origin.USER
+        if kind.__module__ in ("abc", "types") and not hasattr(
+            sys.modules[kind.__module__], kind.__name__
+        ):
+            return Origin.USER  # made by a call, as `type(name, bases, {})` makes a model's class
         origin = Origin.TRUSTED if kind is threading.local else self.of(kind.__module__)
         is_exception = origin is Origin.TRUSTED and kind.__name__ in REACH_OUTSIDE
         return Origin.FOREIGN if is_exception else origin

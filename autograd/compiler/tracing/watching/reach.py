@@ -95,6 +95,10 @@ class Reach:
             self._visit_function(item, name)
         elif kind is types.BuiltinFunctionType or "cython_function" in kind.__name__:
             self._visit_built_in(item, name)
+        elif kind is property:
+            self._follow_each([item.fget, item.fset, item.fdel], name)
+        elif kind is staticmethod or kind is classmethod:
+            self.follow(item.__func__, name)
         elif chance.is_generator(kind):
             self.generators.append((item, chance.state_of(item)))
         elif kind is ContextVar:
@@ -206,7 +210,7 @@ class Reach:
         elif origin is Origin.USER or package_of(kind.__module__) == "nn":
             space = kinds.space_of(kind)
             read = snapshot.entries if origin is Origin.USER else snapshot.themselves
-            self.snapshot.add(read, space, kind.__name__)
+            self.snapshot.add(read, space, kind.__name__, owner=kind)
             self._follow_each([*kind.__bases__, type(kind)], name)
             self.names.offer(kind, dict(space))
             for key, member in space.items():  # Python calls these with no mention of their names
@@ -229,6 +233,9 @@ class Reach:
         if is_users:
             self.follow(f.__kwdefaults__, name)
         for variable, cell in zip(f.__code__.co_freevars, f.__closure__ or ()):
+            if variable == "__class__":  # put there for `super()`, once and for all
+                self.follow(cell.cell_contents, name)
+                continue
             for item in self.snapshot.add(snapshot.references, cell, variable):
                 (self.names.load if is_users else self.follow)(item, variable)
 

@@ -127,9 +127,10 @@ class Snapshot:
         """The groups that may change without announcing it."""
         self._held_at: object = None
 
-    def add(self, read: Reader, item: Any, name: str) -> list[Any]:
-        """Copy what `read` finds in `item`, and return it."""
-        is_announced = read is not attributes and read is not spaces and announces(item)
+    def add(self, read: Reader, item: Any, name: str, owner: Any = None) -> list[Any]:
+        """Copy what `read` finds in `item`, and return it. An `owner` may announce its changes."""
+        holder = item if owner is None else owner
+        is_announced = read not in (attributes, spaces) and announces(holder)
         if (group := self._groups.get((read, is_announced))) is None:
             group = self._groups[read, is_announced] = _Group(read)
             self._silent += [] if is_announced else [group]

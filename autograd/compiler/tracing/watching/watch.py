@@ -16,7 +16,7 @@ from typing import Any
 from autograd.compiler.errors import package_of, user_line
 from autograd.compiler.tracing.recording import giveaways
 from autograd.compiler.tracing.recording.rules import is_built_in
-from autograd.compiler.tracing.watching import chance, monitor, snapshot
+from autograd.compiler.tracing.watching import chance, monitor
 from autograd.compiler.tracing.watching.checksum import checksum
 from autograd.compiler.tracing.watching.kinds import space_of
 from autograd.compiler.tracing.watching.names import uses_of
@@ -127,7 +127,7 @@ class Watch:
             reach.explore()
         if origin is Origin.OURS:  # but a student may well replace a function of `nn`
             for name in space.keys() & code.co_names:
-                reach.snapshot.add(snapshot.lookups, (space, name, None), name)
+                reach.names.pin(space, name)
         if origin is Origin.FOREIGN and code.co_qualname == "__getattr__":  # as in scipy.io
             reach.suspect(f"`{space['__name__']}`")
 
@@ -141,7 +141,7 @@ class Watch:
                 reach.names.look_up(sys.modules, module, is_name=False)
             self._imports |= {name} - sys.modules.keys()
         for name in uses.attributes & vars(Value).keys():  # a method that the user may replace
-            reach.snapshot.add(snapshot.lookups, (space_of(Value), name, None), name)
+            reach.names.pin(space_of(Value), name)
         for name in uses.variables - space.keys():
             if name in REACH_OUTSIDE:
                 reach.suspect(f"`{name}`")
