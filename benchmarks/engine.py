@@ -55,7 +55,8 @@ def ten_mixed(value: Any) -> float:
 def compare(name: str, work: Callable[[Any], float]) -> None:
     ours, theirs = partial(work, Value), partial(work, MicroValue)
     assert abs(ours() - theirs()) <= 1e-9 * abs(theirs())
-    fast, slow = seconds(ours, theirs)
+    # Long turns, because micrograd pays for one pass's garbage during the next.
+    fast, slow = seconds(ours, theirs, rounds=3, least=2)
     row(name, f"{slow / fast:.1f}×", f"{peak_bytes(ours) / peak_bytes(theirs):.2f}")
 
 
