@@ -24,7 +24,7 @@ type Warn = Callable[[str], None]
 """Tells the user, once, what runs eagerly and why."""
 
 _PER_SWEEP = 1 << 16  # examples; short epochs run many to a sweep, to keep Python out of the loop
-_NOT_FINITE = "runs eagerly, which is slow, on examples where it meets a number that is not finite"
+_NOT_FINITE = "runs eagerly, which is slow, where a number is not finite or an integer overflows"
 
 
 class CompiledTrainer:

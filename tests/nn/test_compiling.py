@@ -339,6 +339,11 @@ def halved(x):
     return x[0]
 
 
+def stored_in(array, number):
+    array[0] = number
+    return array[0]
+
+
 def squashed(x):
     try:
         return x.tanh()
@@ -375,6 +380,10 @@ GIVEAWAYS = {
     "match": lambda x: matched(x[0] / 2),
     "except": lambda x: squashed(x[0]),
     "array of integers": halved,
+    "computed integers": lambda x: stored_in(2 * x + 1, x[1] / 3),
+    "chosen integers": lambda x: stored_in(np.where(x / 2 > 1, 1, 0), x[1] / 3),
+    "array of booleans": lambda x: stored_in(x / 2 > 1, x[1] / 3),
+    "integers that wrap around": lambda x: (x**40)[0] / 4.0**40,
     "full_like": lambda x: x[0] * np.full_like(x, 0.5)[0],
     "reciprocal": lambda x: np.reciprocal(x + 1)[0],
     "bits": lambda x: (x[0] > 0) & x[1],
@@ -409,6 +418,19 @@ def test_a_model_that_can_tell_a_trace_from_eager_code_runs_eagerly(name):
 )
 def test_questions_that_a_trace_answers_as_eager_code_does_compile(twist):
     assert_as_eager(lambda: Net(twist))
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        lambda x: stored_in(x / 2, x[1] / 3),
+        lambda x: stored_in(2 * x, x[1] + 1),
+        lambda x: (x**20)[0] / 4.0**20,
+    ],
+)
+def test_integers_compile_where_they_compute_as_floats_do(term):
+    xs = np.arange(42).reshape(21, 2) // 2 % 5
+    assert_as_eager(lambda: Net(lambda self, y, x: y + y * term(x)), xs=xs)
 
 
 def test_examples_that_mix_integers_and_floats_are_each_asked():

@@ -12,6 +12,7 @@ import dataclasses
 import enum
 import functools
 import json
+import logging
 import operator
 import os
 import sys
@@ -180,6 +181,7 @@ holder("new attribute", Plain, lambda x: 1 + hasattr(x, "j"), lambda x: setattr(
 holder("deleted attribute", Plain, lambda x: getattr(x, "k", 3), lambda x: delattr(x, "k"))
 holder("new variable", module, lambda x: 1 + hasattr(x, "j"), lambda x: setattr(x, "j", 1))
 holder("new __dict__", Plain, get_k, lambda x: setattr(x, "__dict__", {"k": 3}))
+holder("logger", lambda: logging.Logger("log", 2), lambda x: x.level, lambda x: x.setLevel(3))
 holder("set", lambda: {1}, sum, lambda x: x.add(2))
 holder("renamed key", lambda: {"a": 2}, lambda d: d.get("a", 3), lambda d: d.update(b=d.pop("a")))
 holder(

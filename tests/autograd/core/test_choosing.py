@@ -31,7 +31,8 @@ def derivatives(f, x):
 
 @pytest.mark.parametrize(("f", "at", "expected"), GUARDED)
 def test_a_guarded_branch_counts_only_where_it_is_taken(f, at, expected):
-    assert data(derivatives(f, x := Value(at))) == close(expected)
+    x = Value(at)
+    assert data(derivatives(f, x)) == close(expected)
     f(x).backward()
     assert [f(at), x.grad] == close(expected[:2])
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import autograd as ag
-from autograd import Op, Value, grad, hessian, jacobian, jvp
+from autograd import Op, grad, hessian, jacobian, jvp
 from tests.helpers import close, data, values
 
 

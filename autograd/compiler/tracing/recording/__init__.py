@@ -1,8 +1,8 @@
 """Run a function once, on real numbers, and make a program of what it did.
 
 The `recorder` hands the function `stand_ins` for its numbers, and writes down its `steps`.
-`giveaways` refuses code that could tell them from the real thing. Then `slopes` differentiates the
-steps by each operation's `rules`, and `lowering` makes them a `Program`.
+`giveaways` and `integers` refuse code that could tell them from the real thing. Then `slopes`
+differentiates the steps by each operation's `rules`, and `lowering` makes them a `Program`.
 """
 
 from collections.abc import Callable, Iterable, Sequence

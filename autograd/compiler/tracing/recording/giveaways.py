@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
+from autograd.compiler.tracing.recording.integers import CUTS_FRACTIONS
 from autograd.compiler.tracing.recording.recorder import Recorder
 from autograd.compiler.tracing.recording.stand_ins import Condition, Plain, Traced
 from autograd.core.arrays import ValueArray
@@ -87,11 +88,9 @@ def check_call(frame: FrameType, callee: Any, first: Any) -> None:
 def _check_integers(recorder: Recorder, code: CodeType, function: object, array: Any) -> None:
     """An array of integers cuts off the fraction of what is put in it. One of Values does not."""
     if function in _FILL or (function in _COPY and _habits(code).stores_items):
-        kinds = {recorder.kind_of_input.get(id(x)) for x in flatten(array) if _is_plain(x)}
-        if None in kinds:  # computed, perhaps from integers alone
-            kinds |= {np.int64} & {*recorder.kind_of_input.values()}
-        if kinds & {int, np.int64} and kinds.isdisjoint({float, np.float64}):
-            recorder.refuse("may put fractions in an array of integers", "Pass the data as floats.")
+        items = flatten(array)
+        if any(map(_is_plain, items)) and recorder.integers.are_whole(items):
+            recorder.refuse(*CUTS_FRACTIONS)
 
 
 def _is_plain(x: Any) -> bool:

@@ -8,7 +8,10 @@ from contextvars import copy_context
 from functools import lru_cache
 from typing import Any, NoReturn
 
+import numpy as np
+
 from autograd.compiler.errors import TraceError, is_ours, user_line
+from autograd.compiler.tracing.recording.integers import LIMIT, Integers
 from autograd.compiler.tracing.recording.stand_ins import (
     Argument,
     Condition,
@@ -26,6 +29,7 @@ from autograd.core.noise import noise
 from autograd.core.notation import arity
 from autograd.core.observing import OBSERVER
 from autograd.core.op import Op
+from autograd.core.table import absolute
 from autograd.core.value import Scalar, Value
 from autograd.nested import flatten, map_nested
 
@@ -56,6 +60,7 @@ class Recorder:
         """Whether the function may tell an input that is an integer from one that is a float."""
         self.tests_identity = ""
         """The name of a function that has `is True` or `is False`."""
+        self.integers = Integers()
         self._user_compares = False
         self._refusal: TraceError | None = None
         self._steps: dict[int, int] = {}  # by id, which is sooner had than a Traced's hash
@@ -98,6 +103,8 @@ class Recorder:
         """Make the node for a number that each call supplies, and eager code gets as a `kind`."""
         node = stand_in_for(kind)(number, "", _given)
         self.on_numbers, self.kind_of_input[id(node)] = kind is not Value, kind
+        if kind in (int, np.int64):
+            self.integers.add(id(node))
         return self._note(node, self.recording.input())
 
     def _note(self, node: Value, step: int) -> Value:
@@ -155,16 +162,23 @@ class Recorder:
             is_value = _VALUES.issuperset(map(type, operands[1:]))
         else:
             is_value = not _VALUES.isdisjoint(map(type, operands))
-        return self._note((Traced if is_value else Plain)(number, "", op, operands, numbers), step)
+        node = self._note((Traced if is_value else Plain)(number, "", op, operands, numbers), step)
+        if self.integers and self.integers.follow(node, op, operands):
+            add, limit = self.recording.add, self.step_of(LIMIT)
+            add("require", (add("lt", (add(absolute, (step,)), limit)),), self._guard)
+        return node
 
     def compare(self, test: Callable[[float, float], bool], a: Value, b: Scalar) -> Value:
         """Record a comparison."""
-        if not self._user_compares:
-            caller = sys._getframe(2).f_globals.get("__name__")
-            self._user_compares = caller == "autograd.core.arrays" or not is_ours(caller)
+        caller = sys._getframe(2).f_globals.get("__name__")
+        is_numpy_s = caller == "autograd.core.arrays"
+        self._user_compares = self._user_compares or is_numpy_s or not is_ours(caller)
         holds = test(peek(a), peek(b) if isinstance(b, Value) else b)
         step = self.recording.add(test.__name__, (self.step_of(a), self.step_of(b)))
-        return self._note(Condition(1.0 if holds else 0.0, "", _given), step)
+        node = self._note(Condition(1.0 if holds else 0.0, "", _given), step)
+        if is_numpy_s and self.on_numbers:
+            self.integers.add(id(node))
+        return node
 
     def guarded(self, condition: Scalar, branch: Callable[[], Any]) -> Any:
         """Record `branch`, whose failures count only where `condition` is not 0."""

@@ -3,7 +3,6 @@
 import array
 import datetime
 import gc
-import logging
 import operator
 import re
 import threading
@@ -29,18 +28,9 @@ class Unwatched:
 # A Value's number is read on each call. The rest never change, or never change a result.
 ATOMS = frozenset({Value, Part, float, int, bool, str, bytes, complex, range, type(None), object})
 INERT = (
-    *(
-        Value,
-        Unwatched,
-        np.number,
-        np.bool_,
-        np.character,
-        np.dtype,
-        re.Pattern,
-    ),
-    *(datetime.date, datetime.timedelta, types.CodeType, types.LazyImportType, logging.Logger),
-    *(type(threading.Lock()), type(threading.RLock()), type(np.sum)),
-    types.MemberDescriptorType,
+    *(Value, Unwatched, np.number, np.bool_, np.character, np.dtype, re.Pattern),
+    *(datetime.date, datetime.timedelta, type(threading.Lock()), type(threading.RLock())),
+    *(types.CodeType, types.LazyImportType, types.MemberDescriptorType, type(np.sum)),
 )
 BUFFERS = (np.ndarray, np.void, array.array, bytearray, memoryview)
 CONTAINERS = (list, tuple, dict, frozendict, set, frozenset, deque)

@@ -1,5 +1,6 @@
 """Copy all that can be reached from some objects, as far as it is of a kind that can be watched."""
 
+import logging
 import threading
 import types
 import weakref
@@ -103,6 +104,8 @@ class Reach:
             self.generators.append((item, chance.state_of(item)))
         elif kind is ContextVar:
             self._copy(snapshot.answers, partial(item.get, snapshot.ABSENT), name)
+        elif issubclass(kind, logging.Logger):  # what it writes is no part of a result
+            self._copy(snapshot.answers, item.getEffectiveLevel, name)
         elif issubclass(kind, weakref.ref):
             self._copy(snapshot.answers, item, name)
         elif kind is np.ufunc or kind in weakref.ProxyTypes:
