@@ -5,7 +5,7 @@ import random
 from typing import Any
 
 from autograd import Value
-from autograd.compiler.tracing.watching.announcing import AnnouncingList
+from autograd.compiler.announcing import AnnouncingList
 
 
 def generator(rng: Any) -> Any:

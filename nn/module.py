@@ -9,7 +9,7 @@ from reprlib import recursive_repr
 from typing import Any, Self
 
 from autograd import Value
-from autograd.compiler.tracing.watching.announcing import Announcing, AnnouncingType
+from autograd.compiler.announcing import Announcing, AnnouncingType
 from autograd.core.leaves import clear_grads, read_data, write_data
 from autograd.core.marks import Part, call, name_parameters
 from nn.context import current_run

@@ -1,8 +1,8 @@
 """Compile scalar code: trace it once, lower the graph to a flat tape, and run that natively.
 
 `tracing` turns a function into a `Program`, and `native` turns that into machine code. `function`
-joins them for `jit`, and `jobs` and `training` for `nn`. NumPy and llvmlite load only when
-something is compiled.
+joins them for `jit`, and `jobs` and `training` for `nn`, which also uses `announcing` and
+`checksum` to tell of changes. NumPy and llvmlite load only when something is compiled.
 """
 
 from collections.abc import Callable

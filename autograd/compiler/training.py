@@ -9,11 +9,7 @@ from numpy.typing import NDArray
 from autograd.compiler.cache import Cache
 from autograd.compiler.errors import TraceError
 from autograd.compiler.jobs import Job, refuse_chance, trace_again
-from autograd.compiler.layout import (
-    NUMBER,
-    Floats,
-    Layout,
-)
+from autograd.compiler.layout import NUMBER, Floats, Layout
 from autograd.compiler.native.descent import Descent
 from autograd.compiler.native.driver import Sweep
 from autograd.compiler.program import Program
@@ -26,6 +22,7 @@ from autograd.core.backward import topological_order
 from autograd.core.value import Value
 
 type Indices = NDArray[np.int64]
+type CompiledRule = Program
 
 
 class Training(Job):
@@ -99,7 +96,7 @@ def compile_rule(
     rule: Callable[..., Any],
     width: int,
     rehearse: Callable[[Callable[..., Any]], object] | None = None,
-) -> Program:
+) -> CompiledRule:
     """Compile an optimizer's rule for a weight and its memory, `width` numbers in all.
 
     `rehearse(rule)` first works out a real step with it. Raise `TraceError` if that changes state.

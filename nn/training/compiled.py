@@ -10,8 +10,7 @@ import numpy as np
 from autograd import TraceError
 from autograd.compiler.cache import Cache
 from autograd.compiler.jobs import Job, Mapping, repeat_one
-from autograd.compiler.program import Program
-from autograd.compiler.training import Indices, Training, compile_rule
+from autograd.compiler.training import CompiledRule, Indices, Training, compile_rule
 from autograd.core.leaves import read_data
 from autograd.core.observing import observing
 from nn.module import Module
@@ -35,7 +34,7 @@ class CompiledTrainer:
         self.trainer, self.optimizer, self.warn = trainer, trainer.optimizer, warn
         self.shows_gradients = shows_gradients
         self.job = self._new_job()
-        self.rule: Program | None = None
+        self.rule: CompiledRule | None = None
         self.rule_obstacle = ""
 
     def _new_job(self) -> Training:

@@ -8,7 +8,7 @@ lazy import numpy as np
 
 from autograd.nested import flatten, is_array, shape
 from nn.shapes import in_order
-lazy from autograd.compiler.tracing.watching.checksum import checksum
+lazy from autograd.compiler.checksum import checksum
 
 _PLAIN = frozenset({float, int, bool})
 

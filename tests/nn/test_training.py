@@ -3,6 +3,7 @@ import copy
 import math
 import pickle
 import random
+import signal
 import threading
 
 import joblib
@@ -229,6 +230,8 @@ def test_an_option_in_the_manner_of_keras_is_named_before_training(option, given
 
 @both
 def test_ctrl_c_keeps_the_weights_of_a_whole_step(jit):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
+
     class Counting(nn.Optimizer):
         def rule(self, step):
             return lambda w, g: (w + 1,)

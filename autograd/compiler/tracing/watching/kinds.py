@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from autograd.compiler.announcing import Announcing, AnnouncingType
 from autograd.compiler.errors import package_of
-from autograd.compiler.tracing.watching.announcing import Announcing, AnnouncingType
 from autograd.core.marks import Part
 from autograd.core.value import Value
 

@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
+from autograd.compiler.announcing import AnnouncingList, announces
+from autograd.compiler.checksum import checksum, is_output
 from autograd.compiler.errors import package_of
 from autograd.compiler.tracing.recording.rules import is_built_in
 from autograd.compiler.tracing.watching import chance, kinds, snapshot
-from autograd.compiler.tracing.watching.announcing import AnnouncingList, announces
-from autograd.compiler.tracing.watching.checksum import checksum, is_output
 from autograd.compiler.tracing.watching.names import Names
 from autograd.compiler.tracing.watching.origins import Origin, Origins
 from autograd.core.op import Op

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.tracing.watching.announcing import announces, last_change
+from autograd.compiler.announcing import announces, last_change
 from autograd.core.observing import OBSERVER
 from autograd.core.value import Value
 

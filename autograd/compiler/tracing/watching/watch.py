@@ -13,11 +13,11 @@ from collections.abc import Callable
 from types import BuiltinFunctionType, FrameType, MethodType, ModuleType
 from typing import Any
 
+from autograd.compiler.checksum import checksum
 from autograd.compiler.errors import package_of, user_line
 from autograd.compiler.tracing.recording import giveaways
 from autograd.compiler.tracing.recording.rules import is_built_in
 from autograd.compiler.tracing.watching import chance, monitor
-from autograd.compiler.tracing.watching.checksum import checksum
 from autograd.compiler.tracing.watching.kinds import space_of
 from autograd.compiler.tracing.watching.names import uses_of
 from autograd.compiler.tracing.watching.origins import REACH_OUTSIDE, Origin
