@@ -3,7 +3,7 @@
 from abc import ABCMeta
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from itertools import product
+from itertools import chain, product
 from math import isfinite
 from reprlib import recursive_repr
 from typing import Any, Self
@@ -113,7 +113,7 @@ class Module(Announcing, metaclass=_Labelling):
 
     def parameters(self) -> list[Value]:
         """List every parameter once."""
-        return list({leaf: None for member in self._members() for leaf in member.leaves})
+        return list(dict.fromkeys(chain.from_iterable(m.leaves for m in self._members())))
 
     def named_parameters(self) -> list[tuple[str, Value]]:
         """List every parameter once, named by its key in `state_dict` and its index there."""

@@ -5,6 +5,7 @@ import sysconfig
 from collections import UserList, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
+from itertools import chain
 from types import FunctionType, MemberDescriptorType, MethodType, SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -163,4 +164,4 @@ def _measure(item: Any) -> tuple[tuple[int, ...], list[Value]] | None:
         if not (found := _measure(part)) or (parts and found[0] != parts[0][0]):
             return None
         parts.append(found)
-    return (len(item), *parts[0][0]), [leaf for _, leaves in parts for leaf in leaves]
+    return (len(item), *parts[0][0]), [*chain.from_iterable(leaves for _, leaves in parts)]

@@ -1,5 +1,6 @@
 """The same training loop and prediction, in native code. It loads only if the compiler can."""
 
+import random
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from operator import is_not
@@ -33,6 +34,7 @@ class CompiledTrainer:
         """If it `shows_gradients`, it leaves those of the last step in each `grad`."""
         self.trainer, self.optimizer, self.warn = trainer, trainer.optimizer, warn
         self.shows_gradients = shows_gradients
+        self.shuffler = _going_on_from(trainer.shuffler) if trainer.shuffler else None
         self.job = self._new_job()
         self.rule: CompiledRule | None = None
         self.rule_obstacle = ""
@@ -63,10 +65,15 @@ class CompiledTrainer:
 
     def _order(self, epochs: int) -> Indices:
         """Sort each epoch's examples by lot. With the index in the low bits, ties keep order."""
-        lots = np.asarray(self.trainer.lots(epochs), np.int64).reshape(epochs, -1) << 31
-        lots |= np.arange(lots.shape[1])
+        size = self.trainer.size
+        if self.shuffler is None:
+            return np.tile(np.arange(size, dtype=np.int64), epochs)
+        lots = self.shuffler.random_raw((epochs, size)).view(np.int64)
+        lots <<= 31
+        lots |= np.arange(size)
         lots.sort()
-        return (lots & (1 << 31) - 1).ravel()
+        lots &= (1 << 31) - 1
+        return lots.ravel()
 
     def _run(self, order: Indices) -> None:
         trainer, job, size = self.trainer, self.job, self.trainer.size
@@ -92,8 +99,8 @@ class CompiledTrainer:
     def _advance(self, rows: Any) -> None:
         """Note the figures of some more examples, and the means of each epoch that they finish."""
         size, start, end = self.trainer.size, self.position, self.position + len(rows)
-        self.figures[:, start:end], self.position = np.transpose(rows), end
-        finished = self.figures[:, start - start % size : end - end % size] / size
+        np.divide(np.transpose(rows), size, out=self.figures[:, start:end])
+        self.position, finished = end, self.figures[:, start - start % size : end - end % size]
         self.trainer.history.record(finished.reshape(len(finished), -1, size).sum(axis=2).tolist())
 
     def _start(self, batch: list[int]) -> list[list[Any]]:
@@ -165,6 +172,14 @@ class CompiledTrainer:
         if self.shows_gradients and not failed:
             trainer.set_gradients(descent.gradients())
         return not failed
+
+
+def _going_on_from(source: random.Random) -> np.random.MT19937:
+    """Give NumPy's form of Python's generator, which draws the same numbers sooner."""
+    twin, (*key, position) = np.random.MT19937(0), source.getstate()[1]
+    state: Any = {"key": key, "pos": position}
+    twin.state = {"bit_generator": "MT19937", "state": state}
+    return twin
 
 
 def apply(

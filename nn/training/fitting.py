@@ -70,8 +70,8 @@ def fit(
     optimizer = optimizer or Adam(model.parameters(), lr=0.01)
     if not isinstance(optimizer, Optimizer):
         raise TypeError(f"optimizer must be like nn.Adam(model.parameters()), got {optimizer!r}")
-    own = model.parameters() if isinstance(model, Module) else []
-    if own and set(own).isdisjoint(optimizer.params):
+    own = set(model.parameters() if isinstance(model, Module) else [])
+    if own and own.isdisjoint(optimizer.params):
         raise ValueError("the optimizer holds none of this model's parameters")
     seed = random.getrandbits(64) if seed is None else whole(seed, "seed", 0)
     luck = random.Random(f"keys {seed}")
@@ -86,7 +86,7 @@ def fit(
                 shuffler=random.Random(seed) if shuffle else None,
                 next_key=key,
                 progress=advance,
-                unlisted=Unlisted({*own, *optimizer.params}),
+                unlisted=Unlisted(own.union(optimizer.params)),
                 history=history,
             )
             loop: Trainer | compiled.CompiledTrainer = trainer

@@ -48,15 +48,12 @@ class Trainer:
         """Count the examples."""
         return len(self.data[0])
 
-    def lots(self, epochs: int) -> memoryview:
-        """Draw 32 bits per example and epoch. Sorting by them shuffles, here and in NumPy."""
-        size = 4 * self.size * epochs
-        return memoryview(self.shuffler.randbytes(size) if self.shuffler else bytes(size)).cast("I")
-
     def train(self, epochs: int) -> None:
         """Run this many epochs."""
         for _ in range(epochs):
-            order = sorted(range(self.size), key=self.lots(1).__getitem__)
+            # Sorting by lot is a shuffle that NumPy can repeat for compiled code.
+            lots = [self.shuffler.getrandbits(32) if self.shuffler else 0 for _ in range(self.size)]
+            order = sorted(range(self.size), key=lots.__getitem__)
             rows = []
             for start in range(0, len(order), self.batch_size):
                 rows += self.step(order[start : start + self.batch_size])

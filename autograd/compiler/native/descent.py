@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from autograd.compiler.native import examples, lookups
 from autograd.compiler.native.cores import threads_for
 from autograd.compiler.native.driver import MOMENT, Sweep, check_inputs
-from autograd.compiler.native.kernel import Step, lanes_for
+from autograd.compiler.native.kernel import Step
 from autograd.compiler.native.memory import NO_CODE, Floats, new_memory
 from autograd.compiler.native.plan import Loss, Plan
 from autograd.compiler.native.tape import Tape
@@ -39,7 +39,7 @@ class Descent:
         program, inputs = program.copy(), program.inputs
         results = program.outputs[: -len(params)]
         self._inputs, self._results = len(inputs) - 1, len(results)
-        self._totals = totals = Totals(program, program.outputs[len(results) :], lanes_for(2))
+        self._totals = totals = Totals(program, program.outputs[len(results) :], lanes)
         self._span = span = len(totals.owners)
         clear = Step((lookups.clear,), [-(-totals.cleared // lanes)], (), (), 0)
         store = Step((examples.store, True), [len(results)], (), results, 0)
@@ -126,7 +126,7 @@ class Descent:
             self._before = self._columns[self._changing]
             self._update.scalars[STEPS] = self._steps
             for ticket in range(first * len(jobs), end := stop * len(jobs), tickets):
-                failed = sweep.run(jobs, ticket, min(ticket + tickets, end), [None] * threads)
+                failed = sweep.run(jobs, ticket, min(ticket + tickets, end), plan.owns)
                 if failed is not None:
                     return failed // len(jobs)
             self._steps, self._before = self._steps + stop - first, None

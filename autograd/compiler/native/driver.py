@@ -40,7 +40,7 @@ class Job(NamedTuple):
 
     scalars: int
     rows: int
-    """Their address, or 0 for the thread's own."""
+    """Their address, or 0 for the thread's own memory."""
     stride: int = 0
     blocks: int = 1
     lanes: int = 0
@@ -100,18 +100,18 @@ class Sweep:
         """Describe each batch, for the bare interpreter."""
         counts = {i: min(self.batch, self.epoch - i) for i in range(0, self.epoch, self.batch)}
         data = address(self._examples)
-        frames = [Frame(-(-n // lanes), stride, i, n, n, 0, data) for i, n in counts.items()]
+        frames = [Frame(-(-n // lanes), stride, i, n, n, 0, data, 0) for i, n in counts.items()]
         return np.array(frames, np.int64)
 
     def run(
-        self, jobs: NDArray[np.int64], start: int, stop: int, rows: Sequence[Floats | None]
+        self, jobs: NDArray[np.int64], start: int, stop: int, owns: Sequence[Floats]
     ) -> int | None:
-        """Run these tickets, on a thread for each of `rows`. Return the first that failed."""
+        """Run these tickets, on a thread for each memory in `owns`. Return the first failure."""
         progress = np.array(_Progress(start, start, _NEVER, 0, stop, len(jobs)), np.int64)
         shared = address(jobs), address(self._examples), address(progress)
-        mine, *others = [partial(entry_points()[0], *shared, address(own)) for own in rows]
+        mine, *others = [partial(entry_points()[0], *shared, address(own)) for own in owns]
         if others:
-            alive = self, jobs, progress, rows  # a helper may start after this call has ended
+            alive = self, jobs, progress, owns  # a helper may start after this call has ended
             run_together(mine, *(partial(_holding, other, alive) for other in others))
         else:
             mine()
@@ -138,7 +138,7 @@ def entry_points() -> tuple[Callable[..., int | None], Callable[..., int | None]
     return library.function(0), library.function(1), library
 
 
-def _write_driver(jobs: Expr, data: Expr, shared: Expr, own_rows: Expr) -> Expr:
+def _write_driver(jobs: Expr, data: Expr, shared: Expr, own: Expr) -> Expr:
     b = jobs.builder
     frame = jobs.constant(0, vector(len(Frame._fields), INT)).on_stack()
     examples: Examples[Expr] = read_fields(Examples, data)
@@ -174,14 +174,13 @@ def _write_driver(jobs: Expr, data: Expr, shared: Expr, own_rows: Expr) -> Expr:
         lanes = job.lanes.at_least(1)
         blocks = job.lanes.equals(0).pick(job.blocks, (count + lanes - 1) / lanes)
         position = step / batches * examples.epoch + in_epoch + job.first
-        fields = Frame(
-            blocks, job.stride, position, count, size, job.first, data.cast("ptrtoint", INT)
-        )
+        addresses = data.cast("ptrtoint", INT), own.cast("ptrtoint", INT)
+        fields = Frame(blocks, job.stride, position, count, size, job.first, *addresses)
         for i, field in enumerate(fields):
             frame.at(i, INT).store(field)
 
         def run() -> None:
-            rows = job.rows.equals(0).pick(own_rows, job.rows.pointer())
+            rows = job.rows.equals(0).pick(own, job.rows.pointer())
             end = run_tape(job.code.pointer(), job.scalars.pointer(), rows, frame)
             either(end.is_null(), lambda: change("min", counters.failed, ticket))
 

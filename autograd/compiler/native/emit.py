@@ -189,6 +189,19 @@ def pack(scalars: Sequence[Expr], lanes: int) -> Expr:
     return scalars[0].wrap(packed)
 
 
+def transpose(rows: Sequence[Expr]) -> Sequence[Expr]:
+    """Give the columns of a square of vectors, by swapping ever larger corners."""
+    n, step = len(rows), 1
+    while step < n:
+        upper = [n + j - step if j & step else j for j in range(n)]
+        lower = [j + step for j in upper]
+        rows = [
+            rows[i & ~step].shuffle(rows[i | step], lower if i & step else upper) for i in range(n)
+        ]
+        step *= 2
+    return rows
+
+
 def either(
     condition: Expr, yes: Callable[[], object], no: Callable[[], object] = lambda: None
 ) -> None:

@@ -1,7 +1,7 @@
 """The instructions that bring examples into lanes, and take their results out."""
 
 from collections.abc import Callable, Sequence
-from itertools import batched
+from functools import partial
 from typing import NamedTuple
 
 from autograd.compiler.native.elementwise import Formula, evaluate, operands_of, places_of
@@ -14,7 +14,9 @@ from autograd.compiler.native.emit import (
     pack,
     read_fields,
     repeat,
+    transpose,
     vector,
+    vector_width,
 )
 from autograd.compiler.native.kernel import Machine, not_finite
 
@@ -87,28 +89,21 @@ def load(m: Machine, with_shares: bool) -> None:
 def _transpose(m: Machine, start_of: Callable[[Expr], Expr], columns: Expr, rows: Expr) -> None:
     """Copy the numbers of each lane's example, which lie side by side, into a row each."""
     starts = [start_of(columns.like(i)) for i in range(m.lanes)]
-    paired = columns / 2 * 2 if m.lanes > 1 else columns.like(0)
+    side = vector_width()
+    squares = columns / side if m.lanes > 1 else columns.like(0)
 
-    def copy_two(n: Expr) -> None:
-        pairs = [x.at(2 * n).load(vector(2)) for x in starts]
-        even, odd = _concatenate(pairs[::2]), _concatenate(pairs[1::2])
-        for j in range(2):
-            order = [i + j + side for i in range(0, m.lanes, 2) for side in (0, m.lanes)]
-            rows.at((2 * n + j) * m.lanes).store(even.shuffle(odd, order))
+    def copy_square(lane: int, n: Expr) -> None:
+        square = [x.at(n * side).load(vector(side)) for x in starts[lane : lane + side]]
+        for j, column in enumerate(transpose(square)):
+            rows.at((n * side + j) * m.lanes + lane).store(column)
 
     def copy_one(n: Expr) -> None:
-        j = paired + n
+        j = squares * side + n
         rows.at(j * m.lanes).store(pack([x.at(j).load() for x in starts], m.lanes))
 
-    if m.lanes > 1:
-        repeat(paired / 2, copy_two)
-    repeat(columns - paired, copy_one)
-
-
-def _concatenate(vectors: list[Expr]) -> Expr:
-    while len(vectors) > 1:
-        vectors = [a.shuffle(b, range(2 * a.lanes)) for a, b in batched(vectors, 2, strict=True)]
-    return vectors[0]
+    for lane in range(0, m.lanes - 1, side):
+        repeat(squares, partial(copy_square, lane))
+    repeat(columns - squares * side, copy_one)
 
 
 def store(m: Machine, strict: bool) -> None:

@@ -26,6 +26,9 @@ from autograd.compiler.native.emit import (
 type Kind = tuple[Any, ...]
 """A function that writes an instruction's code on a `Machine`, and then its other arguments."""
 
+MOST_BLOCKS = 16
+"""That one instruction runs on."""
+
 _KEPT = 1000  # kinds; a tape holds on to its own, so forgetting one is safe
 
 
@@ -56,6 +59,8 @@ class Frame[T](NamedTuple):
     """Whether the totals already hold some of this batch's gradients."""
     examples: T
     """The address of an `Examples`."""
+    own: T
+    """The address of the thread's own memory."""
 
 
 def lanes_for(examples: int) -> int:

@@ -13,8 +13,11 @@ CACHE_LINE = 8  # doubles
 
 
 def new_memory(size: int) -> Floats:
-    """Allocate zeros that start on a cache line, so that no vector straddles two."""
-    spare = np.zeros(size + CACHE_LINE)
+    """Allocate zeros that start on a cache line, so that no vector straddles two.
+
+    A vector may be read from the last of them.
+    """
+    spare = np.zeros(size + 2 * CACHE_LINE)
     return spare[-address(spare) // 8 % CACHE_LINE :][:size]
 
 

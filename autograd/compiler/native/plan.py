@@ -8,6 +8,7 @@ import numpy as np
 
 from autograd.compiler.native.driver import Job
 from autograd.compiler.native.memory import Code, Floats, address, new_memory, padded
+from autograd.compiler.native.products import ROOM
 from autograd.compiler.native.tape import Tape, join
 from autograd.compiler.native.update import Update
 
@@ -34,6 +35,7 @@ class Plan:
         self, loss: Loss, update: Update, memory: Floats, blocks: int, threads: int
     ) -> None:
         self.update, self.memory, self.blocks, self.threads = update, memory, blocks, threads
+        self.owns = [new_memory(ROOM) for _ in range(threads)]
         self._jobs: list[Job] = []
         self._codes: list[Code] = []
         self._stage = 0

@@ -8,13 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autograd.compiler.native import lookups, sums
-from autograd.compiler.native.kernel import Step
+from autograd.compiler.native.emit import vector_width
+from autograd.compiler.native.kernel import Kind, Step
 from autograd.compiler.program import Program
 
 _SHORT = 8  # terms: a sum of so few is part of a formula, as any other line is
-_STRETCH = 256  # terms: so many of a group's weights stay in the nearest cache
+_STRETCH = 128  # terms: so many rows stay in the nearest cache
+_VECTORS = 8  # of sums at once, for one example
 
 type Lines = Sequence[int]
+type Places = NDArray[np.int64]
 
 
 class _Dot(NamedTuple):
@@ -34,10 +37,10 @@ class Schedule:
     """
 
     def __init__(
-        self, program: Program, lines: Lines, scalars: dict[int, int], checks: set[int]
+        self, program: Program, lines: Lines, scalars: dict[int, int], checks: set[int], lanes: int
     ) -> None:
         self.order: list[int | Step] = []
-        self._program, self._scalars = program, scalars
+        self._program, self._scalars, self._lanes = program, scalars, lanes
         self._one, self._zero = program.constant(1.0), program.constant(0.0)
         self._copies: dict[int, int] = {}
         layers, tables = self._find_layers(lines), self._find_tables(lines)
@@ -141,21 +144,30 @@ class Schedule:
             self._middles[dot.line] = self._program.append("part") if dot.after[0] else dot.line
         starts = self.as_rows(totals)
         places = self._places([dot.weights for dot in dots])
-        for first, last in _stretches(places):
+        for first, last in _stretches(places, _STRETCH if self._lanes > 1 else len(xs)):
             if last == len(xs):
                 results = [self._middles[dot.line] for dot in dots]
             else:
                 results = [self._program.append("part") for _ in dots]
-            for size, part in _even_groups(len(dots)):
-                shifts = places[part, first] - places[part.start, first]
-                numbers = [len(shifts) // size, last - first, *shifts.tolist()]
+            for kind, numbers, part in self._groups(places[:, first], last - first):
                 weights = dots[part.start].weights[first:last]
                 operands = [*starts[part], *xs[first:last], *weights]
-                work = len(shifts) * (last - first)
-                self.order.append(Step((sums.weigh, size), numbers, results[part], operands, work))
+                work = (part.stop - part.start) * (last - first)
+                self.order.append(Step(kind, numbers, results[part], operands, work))
             starts = results
 
-    def _places(self, table: list[Lines]) -> NDArray[np.int64]:
+    def _groups(self, places: Places, terms: int) -> Iterator[tuple[Kind, list[int], slice]]:
+        """Share out dots, whose first weights have these places, among instructions."""
+        if self._lanes == 1 and len(places) > 2 and (np.diff(places) == 1).all():
+            for start, stop in _even_runs(0, len(places), _VECTORS * vector_width()):
+                vectors = -((start - stop) // vector_width())
+                yield (sums.weigh_one, vectors), [stop - start, terms], slice(start, stop)
+        else:
+            for size, part in _even_groups(len(places)):
+                shifts = (places[part] - places[part.start]).tolist()
+                yield (sums.weigh, size), [len(shifts) // size, terms, *shifts], part
+
+    def _places(self, table: list[Lines]) -> Places:
         return np.array([list(map(self._scalars.__getitem__, row)) for row in table])
 
     def _find_tables(self, lines: Lines) -> dict[int, list[int]]:
@@ -192,13 +204,17 @@ def _halves(operands: Lines) -> tuple[Lines, Lines]:
     return operands[: len(operands) // 2], operands[len(operands) // 2 :]
 
 
-def _stretches(places: NDArray[np.int64]) -> Iterator[tuple[int, int]]:
+def _stretches(places: Places, longest: int) -> Iterator[tuple[int, int]]:
     """Cut the terms into runs in which each dot's weights keep one distance from the first's."""
     distances = places - places[0]
     changes = np.flatnonzero((distances[:, 1:] != distances[:, :-1]).any(axis=0)) + 1
     for start, stop in pairwise([0, *changes.tolist(), places.shape[1]]):
-        count = -((start - stop) // _STRETCH)
-        yield from pairwise(start + (stop - start) * k // count for k in range(count + 1))
+        yield from _even_runs(start, stop, longest)
+
+
+def _even_runs(start: int, stop: int, longest: int) -> Iterator[tuple[int, int]]:
+    count = -((start - stop) // longest)
+    return pairwise(start + (stop - start) * k // count for k in range(count + 1))
 
 
 def _even_groups(dots: int) -> list[tuple[int, slice]]:

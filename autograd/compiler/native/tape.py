@@ -7,7 +7,7 @@ import numpy as np
 
 from autograd.compiler.native.emit import Library
 from autograd.compiler.native.fusion import fuse
-from autograd.compiler.native.kernel import Kind, Step, compile_kinds
+from autograd.compiler.native.kernel import MOST_BLOCKS, Kind, Step, compile_kinds
 from autograd.compiler.native.memory import Code, Floats
 from autograd.compiler.native.schedule import Schedule
 from autograd.compiler.native.simplify import find_dots, needed_checks
@@ -52,6 +52,7 @@ class Tape:
         checks = needed_checks(program, watched)
 
         others = list(filterfalse(places.__contains__, shared))
+        others = _by_input(program, shared + varying if lanes == 1 else shared, others)
         places.update(zip(others, count(first_scalar)))
         constants = {i: places[i] for i in others if i in program.constants}
         self._constants = {i: (place, program.constants[i]) for i, place in constants.items()}
@@ -62,13 +63,13 @@ class Tape:
         computed = [i for i in shared if program.lines[i][1] or i in checks]
         if computed:
             wanted.update(*(program.lines[i][1] for i in varying))
-        order = Schedule(program, computed, constants, checks).order
+        order = Schedule(program, computed, constants, checks, 1).order
         steps = fuse(program, order, constants, wanted, often=False)
         free = first_scalar + len(others)
         codes, self.scalar_size = self._encode(steps, 1, dict(places), free, 1)
         self.prologue = _packed(codes)
 
-        body = Schedule(program, varying, places, checks)
+        body = Schedule(program, varying, places, checks, lanes)
         ending = [step._replace(operands=body.as_rows(step.operands)) for step in ending]
         often = lanes > 1 or bool(opening)
         steps = fuse(program, [*opening, *body.order, *ending], places, rows, often)
@@ -113,7 +114,7 @@ class Tape:
         """Choose how many blocks each instruction runs on: as many as stay in the cache."""
         if self.lanes == 1:
             return 1
-        return max(min(_CACHE // (self.rows_size + 1), 16), 1)
+        return max(min(_CACHE // (self.rows_size + 1), MOST_BLOCKS), 1)
 
     def adopt(self, program: Program) -> None:
         """Take the constants and leaves of a program that is the `same_as` this tape's."""
@@ -137,6 +138,17 @@ def _packed(codes: Iterable[Sequence[int]]) -> Code:
 def join(codes: Iterable[Code | Sequence[int]]) -> Code:
     """Make code that can be run: these parts, and an end."""
     return np.concatenate([*codes, (0, 0)], dtype=np.int32)
+
+
+def _by_input(program: Program, lines: list[int], scalars: list[int]) -> list[int]:
+    """Reorder `scalars` so that in a layer of `lines` the weights on one input lie together."""
+    layers: dict[tuple[int, ...], list[tuple[int, ...]]] = {}
+    for op, operands in map(program.lines.__getitem__, lines):
+        if op == "dot":
+            half = len(operands) // 2
+            layers.setdefault(operands[half:], []).append(operands[:half])
+    weights = chain.from_iterable(column for rows in layers.values() for column in zip(*rows))
+    return list(dict.fromkeys(chain(filter(set(scalars).__contains__, weights), scalars)))
 
 
 def _sort_lines(

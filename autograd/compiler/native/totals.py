@@ -10,8 +10,10 @@ from itertools import batched, chain, product
 
 import numpy as np
 
-from autograd.compiler.native import lookups, sums
-from autograd.compiler.native.kernel import Step
+from autograd.compiler.native import lookups, products
+from autograd.compiler.native.emit import vector_width
+from autograd.compiler.native.kernel import Step, lanes_for
+from autograd.compiler.native.memory import CACHE_LINE
 from autograd.compiler.program import Program
 
 type Lines = tuple[int, ...]
@@ -19,7 +21,7 @@ type _Grid = list[tuple[Lines, Sequence[int]]]
 """For each row of a grid, its upstream lines and its parameters."""
 
 _PIECE = 10_000  # products to a step, so that threads can share a grid
-_STRIP = 32  # columns of a grid: so many stay in the nearest cache
+_LARGE, _FEW_TERMS = 8, 2  # a grid with such sides and terms gains by outer products
 
 
 class Totals:
@@ -30,7 +32,7 @@ class Totals:
     """
 
     def __init__(self, program: Program, gradients: Sequence[int], lanes: int) -> None:
-        self._program = program
+        self._program, self._lanes = program, lanes
         self._one, self._zero = program.constant(1.0), program.constant(0.0)
         self._bags: dict[int, dict[int, int]] = {}
         self.tiles: list[Step] = []
@@ -38,8 +40,10 @@ class Totals:
         self.cleared = len(untiled)
         self._owners = untiled
         for columns, rows in grids.items():
+            while len(rows) * len(columns) >= _LARGE**2 and len(self._owners) % CACHE_LINE:
+                self._cover(columns[:1], [(rows[0][0], rows[0][1][:1])])
             self._cover(columns, rows)
-        while len(self._owners) % lanes:
+        while len(self._owners) % lanes_for(2):
             if grids:
                 self._cover(columns[:1], [(rows[0][0], rows[0][1][:1])])
             else:
@@ -98,21 +102,31 @@ class Totals:
 
     def _cover(self, columns: Sequence[Lines], rows: _Grid) -> None:
         """Add the tiles for a grid. Those that overhang it repeat its last row or column."""
-        down = sums.TILE[0] if len(rows) > 1 else 1
-        across = sums.TILE[1] if len(columns) > 1 else 1
-        rows = [*rows, *rows[-1:] * (-len(rows) % down)]
-        xs = np.minimum(np.arange(len(columns) + -len(columns) % across), len(columns) - 1)
-        first, terms = len(self._owners), len(columns[0])
-        self._owners += np.array([row[1] for row in rows])[:, xs].ravel().tolist()
-        height = down * max(_PIECE // (down * min(len(xs), _STRIP) * terms), 1)
-        for top, left in product(range(0, len(rows), height), range(0, len(xs), _STRIP)):
-            ys, strip = rows[top : top + height], xs[left : left + _STRIP].tolist()
-            operands = _interleaved([upstream for upstream, _ in ys], down)
-            operands += _interleaved([columns[x] for x in strip], across)
-            shape = len(ys) // down, len(strip) // across
+        upstream: Sequence[Lines] = [row[0] for row in rows]
+        owners, terms = np.array([row[1] for row in rows]), len(columns[0])
+        if self._lanes == 1:  # so that the weights on one input lie side by side
+            upstream, columns, owners = columns, upstream, owners.T
+        is_outer = min(owners.shape) >= _LARGE and (terms <= _FEW_TERMS or self._lanes == 1)
+        if is_outer:
+            down, across = 4, vector_width()
+            widest = products.WIDEST if across == 8 else 3 * across  # as registers allow
+        else:
+            down, across = 3 if len(upstream) > 1 else 1, 4 if len(columns) > 1 else 1
+            widest = products.WIDEST
+        ys, xs = _padded(len(upstream), down), _padded(len(columns), across)
+        first = len(self._owners)
+        self._owners += owners[np.ix_(ys, xs)].ravel().tolist()
+        height = down * max(_PIECE // (down * min(len(xs), widest) * terms), 1)
+        for top, left in product(range(0, len(ys), height), range(0, len(xs), widest)):
+            some, strip = ys[top : top + height], xs[left : left + widest]
+            write = products.add_outer_products if is_outer else products.add_products
+            tile = len(strip) if is_outer else across
+            operands = _interleaved([upstream[y] for y in some], down)
+            operands += _interleaved([columns[x] for x in strip], tile)
+            shape = len(some) // down, len(strip) // tile
             numbers = first + top * len(xs) + left, len(xs), *shape, terms
-            kind = sums.add_products, down, across
-            self.tiles.append(Step(kind, numbers, (), operands, len(ys) * len(strip) * terms))
+            work = len(some) * len(strip) * terms
+            self.tiles.append(Step((write, down, tile), numbers, (), operands, work))
 
     def _scatters(self) -> list[Step]:
         """Make one step for all the bags that have the same indices, and totals that lie alike."""
@@ -133,6 +147,11 @@ class Totals:
             operands = _interleaved([indices, *amounts], len(columns) + 1)
             steps.append(Step((lookups.scatter,), numbers, (), operands, 10 * len(operands)))
         return steps
+
+
+def _padded(count: int, unit: int) -> list[int]:
+    """Count up from 0, and repeat the last number to fill whole units."""
+    return [*range(count), *[count - 1] * (-count % unit)]
 
 
 def _interleaved(lists: Sequence[Lines], size: int) -> list[int]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from autograd.compiler.native import sums
+from autograd.compiler.native import products
 from autograd.compiler.native.kernel import Step, lanes_for
 from autograd.compiler.native.memory import NO_CODE, new_memory
 from autograd.compiler.native.tape import Tape
@@ -35,7 +35,7 @@ class Update:
         given = [p.emit("copy", x) for x in (before, p.emit("*", gradient, scale), *inputs[1:])]
         after, *results = [p.append("copy", x) for x in p.include(rule, given)]
         p.checks += gradient, *results
-        measure = Step((sums.add_squares,), [SQUARES], (), [gradient, counts], 1)
+        measure = Step((products.add_squares,), [SQUARES], (), [gradient, counts], 1)
         self.tape = Tape(
             p,
             lanes_for(span),

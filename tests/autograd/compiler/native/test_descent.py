@@ -133,3 +133,23 @@ def test_a_rule_may_swap_what_it_is_given_and_sees_the_count_of_steps():
     descent.load(rule, 10, [[0.25] * size, [0.5] * size])
     # (w, m) goes to (0.5 + 10, 0.25), (0.25 + 11, 10.5) and (10.5 + 12, 11.25).
     assert finish(descent, sweep) == (13, [[22.5] * size, [11.25] * size])
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "terms", "batch"),
+    [(9, 45, 1, 1), (70, 8, 150, 1), (3, 5, 2, 1), (10, 33, 2, 19), (8, 9, 2, 300), (9, 9, 3, 20)],
+)
+def test_a_grid_of_gradients_is_a_product_of_matrices(vector_width, rows, columns, terms, batch):
+    p = Program()
+    *given, share = inputs(p, (rows + columns) * terms + 1)
+    ups, xs = np.split(np.reshape(given, (-1, terms)), [rows])
+    params = leaves(p, np.zeros(rows * columns))
+    ups = [[p.emit("*", share, u) for u in up] for up in ups.tolist()]
+    p.outputs = [given[0], *(p.emit("dot", *up, *x) for up in ups for x in xs.tolist())]
+    descent = Descent(p, list(p.leaves.values()), lanes_for(batch))
+    descent.load(descent_rule(0.1), 0, [[0.0] * len(params)])
+    data = RNG.normal(size=(2 * batch, len(given)))
+    finish(descent, descent.sweep([data], np.arange(2 * batch), batch))
+    ups, xs = np.split(data[batch:].reshape(batch, -1, terms), [rows], axis=1)
+    expected = np.einsum("eik,ejk->ij", ups, xs).ravel() / batch
+    np.testing.assert_allclose(descent.gradients(), expected, atol=1e-12)

@@ -58,6 +58,13 @@ def test_dots_of_every_shape_round_as_python_does(seed):
     assert_same_bits(program, np.random.default_rng(seed).normal(size=(11, width)))
 
 
+def test_a_wide_layer_rounds_as_python_does(vector_width):
+    p, rng = Program(), np.random.default_rng(0)
+    xs = inputs(p, 21)
+    p.outputs = [p.emit("dot", *row, *xs) for row in leaves(p, rng.normal(size=(75, 21)))]
+    assert_same_bits(p, rng.normal(size=(19, 21)))
+
+
 def test_a_long_loop_is_cut_into_few_formulas_with_the_same_bits():
     p = Program()
     a, b = inputs(p, 2)
