@@ -169,10 +169,9 @@ class Compiled:
         compiled.results = question.layout(layout, first.results)
         compiled.read = reader(compiled.results)
         derive = functools.partial(question.derive, layout, first.results)
+        build = functools.partial(Runner, lanes=lanes, values=question.values)
         try:
-            compiled.update(
-                first.recording, derive, lambda p: Runner(p, lanes), watch, self._strict
-            )
+            compiled.update(first.recording, derive, build, watch, self._strict)
         except OpaqueOp as error:
             self._warn(f"runs eagerly, which is slow: {error}")
         if place := watch.random_draw():

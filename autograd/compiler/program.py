@@ -175,6 +175,16 @@ def _add(p: Program, a: int, b: int) -> int | None:
     return None
 
 
+def _subtract(p: Program, a: int, b: int) -> int | None:
+    return a if repr(p.constants.get(b)) == "0.0" else None  # and not -0.0
+
+
+def _absolute(p: Program, x: int) -> int | None:
+    op, args = p.lines[x]
+    is_negation = op == "neg" or (op == "-" and p.constants.get(args[0]) == 0)
+    return p.emit("abs", args[-1]) if is_negation else None
+
+
 def _multiply(p: Program, a: int, b: int) -> int | None:
     for factor, other in (a, b), (b, a):
         if (x := p.constants.get(factor)) == 1:
@@ -249,6 +259,7 @@ def _other_shares(p: Program, top: int, xs: Sequence[int]) -> int:
 
 _REWRITES: dict[str, Callable[..., int | None]] = {
     "+": _add,
+    "-": _subtract,
     "*": _multiply,
     "**": _power,
     "gt": lambda p, a, b: p.emit("lt", b, a),
@@ -258,7 +269,7 @@ _REWRITES: dict[str, Callable[..., int | None]] = {
     "minimum": partial(_fold, "min"),
     "where": _where,
     "take": _take,
-    "abs": lambda p, x: p.emit("abs", *p.lines[x][1]) if p.lines[x][0] == "neg" else None,
+    "abs": _absolute,
     "sigmoid": _sigmoid,
     "softplus": _softplus,
     "logsumexp": _logsumexp,

@@ -24,6 +24,9 @@ class NotOneNumber(TraceError, TypeError):
 class Question:
     """The value itself."""
 
+    values: int | None = None
+    """If the answer has slopes, how many of the function's own results come before them."""
+
     def layout(self, arguments: Layout, results: Layout) -> Layout:
         """Lay out the answer."""
         return results
@@ -41,6 +44,8 @@ class Question:
 
 
 class _ValueAndGrad(Question):
+    values = 1
+
     def layout(self, arguments: Layout, results: Layout) -> Layout:
         _require_one(results == NUMBER, "value_and_grad")
         return Layout(tuple, (), (results, arguments))
@@ -56,6 +61,8 @@ class _ValueAndGrad(Question):
 
 
 class _Jacobian(Question):
+    values = 0
+
     def layout(self, arguments: Layout, results: Layout) -> Layout:
         return _array(_axes(results) + _axes(_first(arguments)))
 
@@ -72,6 +79,8 @@ class _Jacobian(Question):
 
 
 class _Hessian(Question):
+    values = 0
+
     def layout(self, arguments: Layout, results: Layout) -> Layout:
         _require_one(results.size == 1, "hessian")
         return _array(2 * _axes(_first(arguments)))

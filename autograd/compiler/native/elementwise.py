@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache, partial, reduce
 from itertools import count
 
-from autograd.compiler.native.emit import DOUBLE, INT, Expr, choose, repeat
+from autograd.compiler.native.emit import DOUBLE, INT, Expr, choose, pack, repeat, vector_width
 from autograd.compiler.native.functions import VECTOR_FORMS
 from autograd.compiler.native.kernel import Machine, Numbers, not_finite
 from autograd.compiler.native.libm import c_function
@@ -119,6 +119,20 @@ def run_formula(m: Machine, formula: Formula) -> None:
     doubt = m.each_block(run, m.no_doubt)
     if any(op == "check" for op, _, _ in formula):
         m.fail_on(*doubt)
+
+
+def run_each(m: Machine, op: str) -> None:
+    """Run a function on plain numbers, a vector at a time. Tape: n; n results; n operands."""
+    count, side = m.number(), vector_width()
+    results, operands = m.numbers(count), m.numbers(count)
+
+    def run(n: Expr) -> None:
+        first = n * side
+        y = _from_math(op, pack([m.rows.at(operands[first + i]).load() for i in range(side)], side))
+        for i in range(side):
+            m.rows.at(results[first + i]).store(y.lane(i))
+
+    repeat(count / side, run)
 
 
 def places_of(m: Machine, formula: Formula) -> tuple[Numbers, Numbers]:

@@ -27,10 +27,11 @@ _STREAM = 4096  # examples to a batch, where they need no memory
 class Runner:
     """A tape with its memory: for single calls if `lanes` is 0, else for `map`.
 
-    If the program has seeds, they take the place of examples, and the inputs are scalars.
+    If the program has seeds, they take the place of examples, and the inputs are scalars. If some
+    outputs are slopes, say how many `values` come before them.
     """
 
-    def __init__(self, program: Program, lanes: int) -> None:
+    def __init__(self, program: Program, lanes: int, values: int | None = None) -> None:
         seeds, outputs = program.seeds, program.outputs
         varying, fixed = (seeds, program.inputs) if seeds else (program.inputs, [])
         load = Step((examples.load, False), (), (), (), 8 * len(varying))
@@ -44,6 +45,7 @@ class Runner:
             opening=[load] if lanes or seeds else [],
             ending=[self._store],
             watched=outputs if program.strict else (),
+            exact=None if values is None else outputs[:values],
             scalars=dict(zip(fixed, count())),
             first_scalar=len(fixed),
         )

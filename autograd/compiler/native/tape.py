@@ -7,6 +7,7 @@ import numpy as np
 
 from autograd.compiler.native.emit import Library
 from autograd.compiler.native.fusion import fuse
+from autograd.compiler.native.gathering import gather, gatherable
 from autograd.compiler.native.kernel import MOST_BLOCKS, Kind, Step, compile_kinds
 from autograd.compiler.native.memory import Code, Floats
 from autograd.compiler.native.schedule import Schedule
@@ -25,7 +26,8 @@ class Tape:
     go from `first_scalar` on. Rows lie `row_size` doubles apart: by default, side by side.
 
     The body begins with the `opening` steps. The `ending` steps read what it leaves, and each has
-    its own code in `endings`. Name as `watched` the lines that they check to be finite.
+    its own code in `endings`. Name as `watched` the lines that they check to be finite. If only
+    some results must be `exact`, as eager code has them, name those.
 
     The tape adds lines to `program`, so give it a copy.
     """
@@ -39,6 +41,7 @@ class Tape:
         opening: Sequence[Step] = (),
         ending: Sequence[Step] = (),
         watched: Sequence[int] = (),
+        exact: Sequence[int] | None = None,
         scalars: dict[int, int] | None = None,
         first_scalar: int = 0,
         row_size: int = 0,
@@ -50,6 +53,7 @@ class Tape:
         wanted.update(*(step.operands for step in ending))
         shared, varying = _sort_lines(program, rows, wanted)
         checks = needed_checks(program, watched)
+        calls = set() if exact is None else gatherable(program, exact)
 
         others = list(filterfalse(places.__contains__, shared))
         others = _by_input(program, shared + varying if lanes == 1 else shared, others)
@@ -63,7 +67,9 @@ class Tape:
         computed = [i for i in shared if program.lines[i][1] or i in checks]
         if computed:
             wanted.update(*(program.lines[i][1] for i in varying))
-        order = Schedule(program, computed, constants, checks, 1).order
+        order = gather(
+            program.lines, Schedule(program, computed, constants, checks, 1).order, calls
+        )
         steps = fuse(program, order, constants, wanted, often=False)
         free = first_scalar + len(others)
         codes, self.scalar_size = self._encode(steps, 1, dict(places), free, 1)
@@ -72,7 +78,8 @@ class Tape:
         body = Schedule(program, varying, places, checks, lanes)
         ending = [step._replace(operands=body.as_rows(step.operands)) for step in ending]
         often = lanes > 1 or bool(opening)
-        steps = fuse(program, [*opening, *body.order, *ending], places, rows, often)
+        order = gather(program.lines, body.order, calls if lanes == 1 else ())
+        steps = fuse(program, [*opening, *order, *ending], places, rows, often)
         row_size = row_size or lanes
         places |= {line: n * row_size for line, n in rows.items()}
         free = (max(rows.values(), default=-1) + 1) * row_size
