@@ -21,7 +21,7 @@ type _Grid = list[tuple[Lines, Sequence[int]]]
 """For each row of a grid, its upstream lines and its parameters."""
 
 _PIECE = 10_000  # products to a step, so that threads can share a grid
-_LARGE, _FEW_TERMS = 8, 2  # a grid with such sides and terms gains by outer products
+_LARGE = 8  # rows and columns of a grid
 
 
 class Totals:
@@ -106,7 +106,9 @@ class Totals:
         owners, terms = np.array([row[1] for row in rows]), len(columns[0])
         if self._lanes == 1:  # so that the weights on one input lie side by side
             upstream, columns, owners = columns, upstream, owners.T
-        is_outer = min(owners.shape) >= _LARGE and (terms <= _FEW_TERMS or self._lanes == 1)
+        # Outer products save adding up lanes, which counts with many lanes and few terms.
+        is_short = vector_width() == 8 and terms <= 2
+        is_outer = min(owners.shape) >= _LARGE and (is_short or self._lanes == 1)
         if is_outer:
             down, across = 4, vector_width()
             widest = products.WIDEST if across == 8 else 3 * across  # as registers allow
